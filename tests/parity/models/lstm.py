@@ -1,0 +1,23 @@
+"""A two-layer bidirectional LSTM tagger with seeded weights."""
+
+import torch
+
+from definition import Definition
+from seeding import seed_weights
+
+
+class Tagger(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.embedding = torch.nn.Embedding(500, 48)
+        self.lstm = torch.nn.LSTM(48, 64, num_layers=2, batch_first=True, bidirectional=True)
+        self.head = torch.nn.Linear(128, 10)
+
+    def forward(self, tokens):
+        states, (hidden, cell) = self.lstm(self.embedding(tokens))
+        return self.head(states), hidden, cell
+
+
+def define():
+    cases = {name: (torch.randint(500, (3, 12)),) for name in ("first", "second")}
+    return Definition(seed_weights(Tagger()), cases)
