@@ -1,0 +1,44 @@
+# Every goal installs what it lacks first. The build itself is CMake's `release` preset.
+
+DIGIT ?= 3
+DIGITS := apps/examples/digits
+
+.PHONY: all demo test lint parity bench clean configure with-tests
+.NOTPARALLEL:
+
+# A release build, with the command at build/bin/keyrail.
+all: configure
+	cmake --build build
+
+# Reads a handwritten digit, with logging on. `make demo DIGIT=7` picks another.
+demo: configure
+	cmake --build build --target demo_parts
+	@$(DIGITS)/demo.sh build/bin/keyrail '$(DIGIT)'
+
+test: with-tests
+	ctest --test-dir build --output-on-failure --no-tests=error --parallel "$$(nproc)"
+
+# `make lint PATHS=core` checks a part. It builds first because sources include generated headers.
+lint: with-tests
+	@cmake/install-dependencies.sh lint
+	python3 .ci/lint.py $(PATHS)
+
+# Compares with PyTorch. `make parity PYTEST_ARGS='-k resnet18'` runs a part.
+parity: all
+	python="$$(cmake/set-up-oracle.sh)" && "$$python" -m pytest $(PYTEST_ARGS)
+
+bench: all
+	build/bin/keyrail bench $(DIGITS)/digits.pt2
+
+clean:
+	rm -rf build
+
+# Tests stay out of a new build until a goal needs them.
+configure:
+	@cmake/install-dependencies.sh build
+	@test -f build/build.ninja || cmake --preset release -DKEYRAIL_BUILD_TESTS=OFF
+
+with-tests:
+	@cmake/install-dependencies.sh build test bench
+	cmake --preset release -DKEYRAIL_BUILD_TESTS=ON
+	cmake --build build

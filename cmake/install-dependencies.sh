@@ -1,0 +1,61 @@
+#!/bin/sh
+# Installs the Debian or Ubuntu packages that the given goals need and this machine lacks.
+# Where it cannot, it prints them and succeeds: they may have been installed some other way.
+set -eu
+
+usage() {
+  echo "usage: $0 {build|test|bench|lint|venv}..." >&2
+  exit 2
+}
+
+packages_for() {
+  case "$1" in
+    build)
+      echo g++ cmake ninja-build ccache pkg-config python3 libboost-dev nlohmann-json3-dev \
+        libvalijson-dev libcli11-dev libhwy-dev libdnnl-dev zlib1g-dev libminizip-dev
+      ;;
+    test) echo doctest-dev ;;
+    bench) echo libbenchmark-dev ;;
+    lint) echo clang-format clang-tidy libomp-dev python3-venv ;;
+    venv) echo python3-venv ;;
+    *) usage ;;
+  esac
+}
+
+[ $# -gt 0 ] || usage
+needed=
+for goal in "$@"; do
+  needed="$needed $(packages_for "$goal")"
+done
+
+if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+  echo "This step needs the equivalents of these Debian packages:$needed" >&2
+  exit 0
+fi
+
+# shellcheck disable=SC2086  # One word per package, here and below.
+installed=$(dpkg-query --show --showformat='${db:Status-Status}:${Package} ' $needed 2>/dev/null || :)
+missing=
+for package in $needed; do
+  case " $installed" in
+    *" installed:$package "*) ;;
+    *) missing="$missing $package" ;;
+  esac
+done
+[ -n "$missing" ] || exit 0
+
+if [ "$(id -u)" -eq 0 ]; then
+  as_root=
+elif command -v sudo >/dev/null; then
+  as_root=sudo
+else
+  echo "Packages are missing and there is no sudo. As root, run: apt-get install$missing" >&2
+  exit 0
+fi
+
+echo "Installing$missing" >&2
+# One unreachable source fails the update, though the packages may be in another.
+$as_root apt-get update -qq >&2 || :
+# shellcheck disable=SC2086
+$as_root env DEBIAN_FRONTEND=noninteractive \
+  apt-get install -qq --no-install-recommends -o DPkg::Lock::Timeout=120 $missing >&2
