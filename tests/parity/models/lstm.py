@@ -15,7 +15,9 @@ class Tagger(torch.nn.Module):
 
     def forward(self, tokens):
         states, (hidden, cell) = self.lstm(self.embedding(tokens))
-        return self.head(states), hidden, cell
+        # PyTorch's decomposition gives the final states an extra dimension that eager mode lacks.
+        shape = (-1, len(tokens), self.lstm.hidden_size)
+        return self.head(states), hidden.reshape(shape), cell.reshape(shape)
 
 
 def define():
