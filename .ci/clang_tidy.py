@@ -14,7 +14,6 @@ from pathlib import Path
 
 # The build's warnings are for its own compiler to judge.
 EXTRA_FLAGS = ("-w", "-Qunused-arguments")
-GCC_ONLY_FLAGS = ("-fno-gnu-unique",)
 
 
 @dataclass
@@ -30,7 +29,7 @@ class Unit:
 @dataclass
 class Checker:
     root: Path
-    header_filter: str
+    folders: str
     version: bytes
     passes: Path
 
@@ -38,10 +37,9 @@ class Checker:
         key = self.key(unit)
         if key and (self.passes / key).exists():
             return True
-        flags = [flag for flag in unit.flags if flag not in GCC_ONLY_FLAGS]
-        options = ("--quiet", f"--header-filter={self.header_filter}")
+        options = ("--quiet", f"--header-filter=^{re.escape(str(self.root))}/({self.folders})/")
         process = subprocess.run(
-            ["clang-tidy", *options, unit.source, "--", *flags, *EXTRA_FLAGS],
+            ["clang-tidy", *options, unit.source, "--", *unit.flags, *EXTRA_FLAGS],
             cwd=unit.directory,
             capture_output=True,
             text=True,
@@ -67,7 +65,7 @@ class Checker:
             return None
         configs = (folder / ".clang-tidy" for folder in unit.source.parents)
         inputs += [config for config in configs if config.exists()]
-        lines = [self.header_filter.removeprefix(f"^{re.escape(str(self.root))}"), *unit.flags]
+        lines = [self.folders, *unit.flags]
         lines += [f"{file} {file_hash(file)}" for file in (*inputs, Path(__file__).resolve())]
         text = "\n".join(lines).replace(str(self.root), "")
         return hashlib.sha256(self.version + text.encode()).hexdigest()
@@ -123,8 +121,7 @@ def check(files: list[Path], root: Path, folders: Sequence[str], passes: Path) -
     # Only the line with the version: the others name the processor.
     about = subprocess.check_output(["clang-tidy", "--version"]).splitlines()
     version = next(line for line in about if b"version" in line)
-    header_filter = f"^{re.escape(str(root))}/({'|'.join(folders)})/"
-    checker = Checker(root, header_filter, version, passes)
+    checker = Checker(root, "|".join(folders), version, passes)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(checker.check, units))
     print(f"{sum(results)} of {len(results)} sources pass")

@@ -40,10 +40,10 @@ def test_every_convolution_is_logged_to_standard_error(run_logged):
 
 
 def test_the_printed_result_starts_with_pytorchs_values(resnet18, run_logged):
-    expected = load_file(resnet18 / "first.out.safetensors")["0"][0]
+    expected = load_file(resnet18 / "first.out.safetensors")["0"][0].tolist()
 
     printed = re.findall(r"-?\d+\.\d+(?:e[-+]\d+)?", run_logged().stdout)
 
     # Printing rounds to four decimals.
-    limit = TOLERANCE * abs(expected).max() + 5e-5
+    limit = TOLERANCE * max(map(abs, expected)) + 5e-5
     assert [float(number) for number in printed[:3]] == pytest.approx(expected[:3], abs=limit)
