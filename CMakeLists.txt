@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(Keyrail VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "A tensor runtime in which everything but the dispatcher is a plugin")
+
+option(KEYRAIL_BUILD_TESTS "Build the test suites" ${PROJECT_IS_TOP_LEVEL})
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(BuildSettings)
+include(KeyrailPlugin)
+
+# Every plugin in the tree, and the least that runs a model.
+add_custom_target(plugins)
+add_custom_target(demo_parts)
+
+add_subdirectory(core)
+add_subdirectory(sdk/cpp)
+
+# A plugin, a library or an app joins the build by having a CMakeLists.txt.
+keyrail_add_folders(plugins/ops/* sdk/model plugins/backends/* plugins/modes/* plugins/subclasses/*
+                    apps/*)
+
+if(KEYRAIL_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

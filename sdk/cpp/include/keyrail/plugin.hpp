@@ -1,0 +1,72 @@
+// What a plugin's entry point needs:
+//
+//   KEYRAIL_PLUGIN(plugin) { plugin.add_mode<CountCalls>("count_calls"); }
+#pragma once
+
+#include <keyrail/backend.hpp>
+#include <keyrail/kernels.hpp>
+#include <keyrail/mode.hpp>
+
+namespace keyrail {
+
+/// kr_operator_def describes each of these. Make the closures with `closure(function)`.
+struct OperatorOptions {
+  uint32_t flags = 0;
+  kr_closure shape_rule = {};
+  kr_closure adapter = {};
+  kr_closure decomposition = {};
+};
+
+/// A plugin that is starting. What it adds takes effect when its entry point returns.
+class Plugin {
+ public:
+  explicit Plugin(kr_plugin* raw) : raw_(raw) {}
+
+  kr_plugin* raw() const { return raw_; }
+
+  void add_operator(const std::string& schema, const OperatorOptions& options = {}) const;
+  /// The name is borrowed.
+  Kernels kernels(const char* device) const { return {raw_, device}; }
+  Kernels kernels_for_any_device() const { return {raw_, nullptr}; }
+  void add_fallback(kr_closure fallback) const { check(api().add_fallback(raw_, fallback)); }
+  /// The backend lives for the rest of the process. Returns its device of index 0.
+  Device add_backend(const char* name, std::unique_ptr<Backend> backend) const;
+  kr_key_set add_key(const kr_key_def& def) const;
+  uint32_t add_type(const kr_type_def& def) const;
+
+  /// `M` is constructed from a `const ModeOptions&`, or from nothing.
+  template <std::derived_from<Mode> M>
+  void add_mode(const char* name) const {
+    add_mode(name, [](const ModeOptions& options) -> std::unique_ptr<Mode> {
+      if constexpr (std::constructible_from<M, const ModeOptions&>) {
+        return std::make_unique<M>(options);
+      } else {
+        return std::make_unique<M>();
+      }
+    });
+  }
+  void add_mode(const char* name, std::unique_ptr<Mode> (*create)(const ModeOptions&)) const;
+
+ private:
+  kr_plugin* raw_;
+};
+
+namespace detail {
+
+template <void (*start)(Plugin&)>
+kr_status start_plugin(const kr_api* table, kr_plugin* raw) {
+  api_table = table;
+  Plugin plugin(raw);
+  return guarded([&] { start(plugin); });
+}
+
+}  // namespace detail
+
+}  // namespace keyrail
+
+/// Begins the definition of a plugin's entry point, outside any namespace.
+#define KEYRAIL_PLUGIN(plugin)                                          \
+  const kr_api* keyrail::detail::api_table = nullptr;                   \
+  static void keyrail_plugin_start(keyrail::Plugin&);                   \
+  KR_PLUGIN_ENTRY(keyrail::detail::start_plugin<keyrail_plugin_start>); \
+  static void keyrail_plugin_start(keyrail::Plugin&(plugin))

@@ -1,0 +1,26 @@
+#include <keyrail/closure.hpp>
+
+#include <mutex>
+#include <vector>
+
+namespace keyrail::detail {
+
+void wrong_result_count(const kr_operator& op, size_t count) {
+  throw Error(ErrorKind::type, text("its schema has ", op.result_count, " results, not ", count),
+              "", op.name);
+}
+
+void wrong_parameter_count(size_t taken, size_t offered) {
+  fail(ErrorKind::type, "the registered function takes ", taken, " values, but its schema gives ",
+       offered);
+}
+
+void keep_forever(std::shared_ptr<void> object) {
+  static std::mutex mutex;
+  // Never destroyed: a call or a tensor may outlive main().
+  static auto* const kept = new std::vector<std::shared_ptr<void>>();
+  const std::lock_guard lock(mutex);
+  kept->push_back(std::move(object));
+}
+
+}  // namespace keyrail::detail

@@ -1,0 +1,33 @@
+#include <keyrail/dtype.hpp>
+
+namespace keyrail {
+
+std::string_view name_of(DType dtype) {
+  switch (dtype) {
+    case DType::boolean:
+      return "bool";
+    case DType::uint8:
+      return "uint8";
+    case DType::int8:
+      return "int8";
+    case DType::int16:
+      return "int16";
+    case DType::int32:
+      return "int32";
+    case DType::int64:
+      return "int64";
+    case DType::float16:
+      return "float16";
+    case DType::bfloat16:
+      return "bfloat16";
+    case DType::float32:
+      return "float32";
+    case DType::float64:
+      return "float64";
+  }
+  return "unknown dtype";
+}
+
+void append(std::string& out, DType dtype) { out += name_of(dtype); }
+
+}  // namespace keyrail

@@ -1,0 +1,63 @@
+#include <keyrail/plugin.hpp>
+
+namespace keyrail {
+
+void Kernels::add_closure(const char* schema, kr_closure run, const KernelOptions& options) const {
+  const kr_kernel_def def{.struct_size = sizeof(kr_kernel_def),
+                          .flags = options.flags,
+                          .schema = schema,
+                          .device = device_,
+                          .dtypes = options.dtypes,
+                          .run = run,
+                          .prepare = options.prepare};
+  check(api().add_kernel(plugin_, &def));
+}
+
+void Plugin::add_operator(const std::string& schema, const OperatorOptions& options) const {
+  const kr_operator_def def{.struct_size = sizeof(kr_operator_def),
+                            .flags = options.flags,
+                            .schema = schema.c_str(),
+                            .shape_rule = options.shape_rule,
+                            .adapter = options.adapter,
+                            .decomposition = options.decomposition};
+  check(api().add_operator(raw_, &def));
+}
+
+Device Plugin::add_backend(const char* name, std::unique_ptr<Backend> backend) const {
+  const kr_backend table = detail::table_of(*backend, name);
+  kr_device first{};
+  check(api().add_backend(raw_, &table, &first));
+  detail::keep_forever(std::move(backend));
+  return first;
+}
+
+kr_key_set Plugin::add_key(const kr_key_def& def) const {
+  kr_key_set key = 0;
+  check(api().add_key(raw_, &def, &key));
+  return key;
+}
+
+uint32_t Plugin::add_type(const kr_type_def& def) const {
+  uint32_t number = 0;
+  check(api().add_type(raw_, &def, &number));
+  return number;
+}
+
+void Plugin::add_mode(const char* name, std::unique_ptr<Mode> (*create)(const ModeOptions&)) const {
+  using Create = decltype(create);
+  auto def = sized<kr_mode_def>();
+  def.name = name;
+  def.state = reinterpret_cast<void*>(create);
+  def.create = [](void* state, const kr_option* given, size_t count, kr_mode_instance* out) {
+    return guarded([&] {
+      ModeOptions options;
+      for (const kr_option& option : std::span(given, count)) {
+        options[option.name] = option.value;
+      }
+      write_sized(*out, detail::instance_of(reinterpret_cast<Create>(state)(options)));
+    });
+  };
+  check(api().add_mode(raw_, &def));
+}
+
+}  // namespace keyrail

@@ -1,0 +1,21 @@
+find_package(doctest REQUIRED)
+
+add_library(test_main OBJECT support/main.cpp)
+target_link_libraries(test_main PUBLIC doctest::doctest Keyrail::host)
+target_include_directories(test_main PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_definitions(test_main PUBLIC
+  DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+  KEYRAIL_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+# Test code need not be fast, and unoptimised it builds in a third of the time.
+target_compile_options(test_main PUBLIC -O0)
+
+# keyrail_add_test(NAME file...) builds the doctest suite test_NAME and gives it to CTest.
+function(keyrail_add_test name)
+  add_executable(test_${name} ${ARGN})
+  target_link_libraries(test_${name} PRIVATE test_main)
+  set_target_properties(test_${name} PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+  add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+keyrail_add_folders(support/* core sdk/* plugins/*/* apps/*)
