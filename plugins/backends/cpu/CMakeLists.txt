@@ -1,0 +1,11 @@
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(hwy 1.0 REQUIRED CONFIG)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+keyrail_add_plugin(cpu SOURCES ${sources})
+target_include_directories(keyrail_cpu PRIVATE .)
+target_link_libraries(keyrail_cpu PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
+add_dependencies(demo_parts keyrail_cpu)
+
+# A folder that needs another library adds it to keyrail_cpu in its own CMakeLists.txt.
+keyrail_add_folders(*)

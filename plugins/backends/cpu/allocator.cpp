@@ -1,0 +1,164 @@
+#include "allocator.hpp"
+
+#include <keyrail/error.hpp>
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdlib>
+#include <mutex>
+#include <utility>
+
+namespace keyrail::cpu {
+namespace {
+
+// AddressSanitizer must see each block's true size and lifetime.
+#if defined(__SANITIZE_ADDRESS__)
+constexpr bool reuse_blocks = false;
+#elif defined(__has_feature)
+constexpr bool reuse_blocks = !__has_feature(address_sanitizer);
+#else
+constexpr bool reuse_blocks = true;
+#endif
+
+constexpr uint64_t alignment = 64;
+constexpr uint64_t huge_page = uint64_t{2} << 20;
+constexpr uint64_t most_cached_bytes = uint64_t{1} << 30;
+
+// Each doubling of size is cut into four classes, so a block is at most a quarter too large.
+struct SizeClass {
+  explicit SizeClass(uint64_t wanted) {
+    const uint64_t last_byte = std::max(wanted, alignment) - 1;
+    const auto step_bits = static_cast<size_t>(std::bit_width(last_byte)) - 3;
+    const uint64_t steps = last_byte >> step_bits;
+    index = 4 * step_bits + (steps - 4);
+    nbytes = (steps + 1) << step_bits;
+  }
+
+  static constexpr size_t count = 4 * std::bit_width(most_cached_bytes);
+
+  size_t index;
+  uint64_t nbytes;
+};
+
+void* system_allocate(uint64_t nbytes) {
+  const bool is_large = nbytes >= 2 * huge_page;
+  void* block = nullptr;
+  if (nbytes > PTRDIFF_MAX ||
+      posix_memalign(&block, is_large ? huge_page : alignment, nbytes) != 0) {
+    return nullptr;
+  }
+#ifdef MADV_HUGEPAGE
+  if (is_large) {
+    madvise(block, nbytes, MADV_HUGEPAGE);
+  }
+#endif
+  return block;
+}
+
+class BlockCache {
+ public:
+  /// Never destroyed, since tensors may be freed after main() has returned.
+  static BlockCache& instance() {
+    static auto* const cache = new BlockCache();
+    return *cache;
+  }
+
+  bool takes(uint64_t nbytes) const { return reuse_blocks && nbytes <= limit_ / 2; }
+
+  void* take(SizeClass size) {
+    const std::lock_guard lock(mutex_);
+    FreeBlock* const block = lists_[size.index];
+    if (block != nullptr) {
+      lists_[size.index] = block->next;
+      cached_bytes_ -= size.nbytes;
+    }
+    return block;
+  }
+
+  void put(void* block, SizeClass size) {
+    const std::lock_guard lock(mutex_);
+    // Starting afresh rids the cache of the sizes that nobody asks for any more.
+    if (cached_bytes_ + size.nbytes > limit_) {
+      release_blocks();
+    }
+    lists_[size.index] = new (block) FreeBlock{lists_[size.index]};
+    cached_bytes_ += size.nbytes;
+  }
+
+  void clear() {
+    const std::lock_guard lock(mutex_);
+    release_blocks();
+  }
+
+ private:
+  struct FreeBlock {
+    FreeBlock* next;
+  };
+
+  BlockCache() {
+    // A child must not inherit the lock from a thread that it does not have.
+    const auto unlock = [] { instance().mutex_.unlock(); };
+    pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
+  }
+
+  void release_blocks() {
+    for (FreeBlock*& list : lists_) {
+      while (list != nullptr) {
+        std::free(std::exchange(list, list->next));
+      }
+    }
+    cached_bytes_ = 0;
+  }
+
+  const uint64_t limit_ = std::min(most_cached_bytes, physical_memory() / 16);
+  std::mutex mutex_;
+  std::array<FreeBlock*, SizeClass::count> lists_{};
+  uint64_t cached_bytes_ = 0;
+};
+
+}  // namespace
+
+void* allocate_block(uint64_t nbytes) {
+  BlockCache& cache = BlockCache::instance();
+  uint64_t rounded = nbytes;
+  if (cache.takes(nbytes)) {
+    const SizeClass size(nbytes);
+    if (void* const reused = cache.take(size)) {
+      return reused;
+    }
+    rounded = size.nbytes;
+  }
+
+  void* block = system_allocate(rounded);
+  if (block == nullptr) {
+    cache.clear();
+    block = system_allocate(rounded);
+  }
+  if (block == nullptr) {
+    fail(ErrorKind::memory, "out of memory on cpu: the system refused ", nbytes, " bytes (",
+         nbytes >> 20, " MiB; this machine has ", physical_memory() >> 20,
+         " MiB). Use a smaller input or batch");
+  }
+  return block;
+}
+
+void free_block(void* block, uint64_t nbytes) noexcept {
+  BlockCache& cache = BlockCache::instance();
+  if (cache.takes(nbytes)) {
+    cache.put(block, SizeClass(nbytes));
+  } else {
+    std::free(block);
+  }
+}
+
+uint64_t physical_memory() {
+  const long pages = sysconf(_SC_PHYS_PAGES);
+  return pages > 0 ? static_cast<uint64_t>(pages) * static_cast<uint64_t>(getpagesize()) : 0;
+}
+
+}  // namespace keyrail::cpu

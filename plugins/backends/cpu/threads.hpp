@@ -1,0 +1,57 @@
+// How a kernel spreads its work over threads, within the limit that its call's scope sets.
+#pragma once
+
+#include <keyrail/call.hpp>
+
+namespace keyrail::cpu {
+
+/// About how many cheap steps, such as additions of two floats, repay the waking of a thread.
+inline constexpr int64_t work_per_thread = int64_t{1} << 15;
+
+/// The `grain` for items that each cost `work` such steps.
+inline int64_t grain_for(int64_t work) {
+  return work >= work_per_thread ? 1 : work_per_thread / (work > 0 ? work : 1);
+}
+
+/// OMP_NUM_THREADS, or else the processors that this process's affinity and quota allow.
+int default_thread_count();
+
+/// The most threads that the call may use: 1 in a forked child and inside a parallel region.
+int thread_count(const Call& call);
+
+namespace detail {
+using RangeFunction = void (*)(const void* body, int64_t begin, int64_t end);
+void split_range(const Call& call, int64_t count, int64_t grain, RangeFunction run,
+                 const void* body);
+}  // namespace detail
+
+/// Covers [0, count) with calls of `body(begin, end)`, at most one on each thread, and each of at
+/// least `grain` items. If bodies throw, the exception of the earliest range is rethrown.
+template <class Body>
+void parallel_for(const Call& call, int64_t count, int64_t grain, const Body& body) {
+  if (count > 0) {
+    const auto run = [](const void* erased, int64_t begin, int64_t end) {
+      (*static_cast<const Body*>(erased))(begin, end);
+    };
+    detail::split_range(call, count, grain, run, &body);
+  }
+}
+
+/// While it lives, a library that asks OpenMP how many threads to use is told `count`. That setting
+/// belongs to the calling thread, and the host's own value is put back.
+class ThreadLimit {
+ public:
+  explicit ThreadLimit(int count);
+  explicit ThreadLimit(const Call& call) : ThreadLimit(thread_count(call)) {}
+  ThreadLimit(const ThreadLimit&) = delete;
+  ThreadLimit& operator=(const ThreadLimit&) = delete;
+  ~ThreadLimit();
+
+  int count() const { return count_; }
+
+ private:
+  int count_;
+  int outer_;
+};
+
+}  // namespace keyrail::cpu
