@@ -6,3 +6,8 @@
 #include <keyrail/operator.hpp>
 #include <keyrail/scope.hpp>
 #include <keyrail/tensor.hpp>
+
+// Models are in a library of their own, Keyrail::model.
+#if __has_include(<keyrail/model.hpp>)
+#include <keyrail/model.hpp>
+#endif

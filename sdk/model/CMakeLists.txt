@@ -1,0 +1,23 @@
+# libkeyrail_model: file readers, the graph and its executor, behind a C API.
+find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(minizip REQUIRED IMPORTED_TARGET minizip)
+
+# The objects are a target of their own, so that tests can reach what the library hides.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(keyrail_model_objects OBJECT ${sources})
+target_include_directories(keyrail_model_objects PUBLIC include src)
+target_link_libraries(keyrail_model_objects PUBLIC Keyrail::host nlohmann_json::nlohmann_json
+                                                   PkgConfig::minizip ZLIB::ZLIB)
+
+add_library(keyrail_model SHARED)
+add_library(Keyrail::model ALIAS keyrail_model)
+target_include_directories(keyrail_model PUBLIC include)
+target_link_libraries(keyrail_model PUBLIC Keyrail::host PRIVATE keyrail_model_objects)
+target_link_options(keyrail_model PRIVATE
+                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+
+add_dependencies(demo_parts keyrail_model)
+install(TARGETS keyrail_model DESTINATION lib)
+install(DIRECTORY include/ DESTINATION include)

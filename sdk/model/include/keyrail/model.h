@@ -1,0 +1,133 @@
+/* Loads and runs models: the C API of libkeyrail_model. Errors, sized structs and ownership follow
+ * <keyrail/keyrail.h>: after KR_FAILED, kr_get_api()->last_error() says why.
+ *
+ * Note [Slots]
+ * A method takes and gives flat arrays of values. Its tuples, lists and dicts are flattened depth
+ * first, keyword arguments last, and each leaf is a slot. A kr_structure tells how they nest. */
+#ifndef KEYRAIL_MODEL_H
+#define KEYRAIL_MODEL_H
+
+#include <keyrail/keyrail.h>
+
+typedef struct kr_model kr_model;
+
+typedef uint32_t kr_model_stage;
+enum {
+  KR_STAGE_LOAD = 0, /* counts the bytes of weights placed on the device */
+  KR_STAGE_RUN = 1   /* counts the nodes done; a branch or a loop is one node */
+};
+
+/* Called on the thread that loads or runs, and ends with `done == total`. To stop the work, return
+ * a failure through kr_api.fail. */
+typedef kr_status (*kr_model_progress)(void* user, kr_model_stage stage, uint64_t done,
+                                       uint64_t total);
+
+enum {
+  /* Loads a model that has unsupported operators. Each fails when it is reached. */
+  KR_MODEL_ALLOW_UNSUPPORTED = 1U << 0
+};
+
+/* Zeroes are the defaults. */
+typedef struct kr_model_options {
+  uint32_t struct_size;
+  uint32_t flags;
+  /* Where the weights go and the model runs. NULL for the host. */
+  const char* device;
+  /* These two replace the calling thread's kr_scope settings during a run, unless they are zero. */
+  uint32_t threads;
+  kr_fallback fallback;
+  /* Optional. The model keeps both. */
+  kr_model_progress progress;
+  void* progress_user;
+} kr_model_options;
+
+#define KR_DYNAMIC_SIZE (-1)
+
+enum {
+  /* The model was built for one value here: `fixed_value`. A caller may pass None in its place. */
+  KR_SLOT_FIXED = 1U << 0,
+  /* The model writes to this input. */
+  KR_SLOT_WRITTEN = 1U << 1
+};
+
+/* One input or output. See Note [Slots]. */
+typedef struct kr_slot {
+  uint32_t struct_size;
+  uint32_t flags;
+  /* The way to it in Python: "x", "pair[1][0]", "table['b']", "output['rest'][0]". */
+  const char* path;
+  /* The parameter's name or the dict key that ends the path. Empty where an index ends it. */
+  const char* key;
+  /* For people: "float32[s0, 3]", "int". */
+  const char* type;
+  kr_kind kind;
+  /* These three are set for a KR_TENSOR. A size may be KR_DYNAMIC_SIZE. */
+  kr_dtype dtype;
+  uint64_t ndim;
+  const int64_t* sizes;
+  kr_value fixed_value;
+} kr_slot;
+
+typedef uint32_t kr_structure_kind;
+enum {
+  KR_STRUCTURE_LEAF = 0,
+  KR_STRUCTURE_TUPLE = 1,
+  KR_STRUCTURE_LIST = 2,
+  KR_STRUCTURE_DICT = 3
+};
+
+/* How slots nest. */
+typedef struct kr_structure {
+  uint32_t struct_size;
+  kr_structure_kind kind;
+  /* Its dict key, field name or parameter name in its parent. May be empty. */
+  const char* key;
+  /* The slots within it. A leaf has one. */
+  uint32_t first_slot;
+  uint32_t slot_count;
+  uint64_t child_count;
+  const struct kr_structure* const* children;
+} kr_structure;
+
+/* A function of a model. It and all that it points to live as long as the model. */
+typedef struct kr_method {
+  uint32_t struct_size;
+  uint32_t reserved;
+  const char* name;
+  uint32_t input_count;
+  uint32_t output_count;
+  const kr_slot* const* inputs;
+  const kr_slot* const* outputs;
+  /* A tuple with one child for each parameter. */
+  const kr_structure* parameters;
+  const kr_structure* result;
+} kr_method;
+
+typedef uint32_t kr_graph_format;
+enum { KR_GRAPH_TEXT = 0, KR_GRAPH_JSON = 1 };
+
+/* `options` may be NULL. The file is mapped, so it must not change while the model lives. */
+KR_EXPORT kr_status kr_model_load(const char* path, const kr_model_options* options,
+                                  kr_model** out);
+/* Takes NULL. Tensors that came from the model stay valid. */
+KR_EXPORT void kr_model_release(kr_model* model);
+
+KR_EXPORT kr_device kr_model_device(const kr_model* model);
+KR_EXPORT kr_status kr_model_list_methods(const kr_model* model, kr_text_visitor visit, void* user);
+/* A NULL `name` finds "forward". */
+KR_EXPORT kr_status kr_model_find_method(kr_model* model, const char* name, const kr_method** out);
+
+/* `inputs` are borrowed, and tensors on other devices are moved. Fixed inputs at the end may be
+ * left out. `outputs` has room for `method->output_count` owned values, all None after a failure.
+ * On an asynchronous device the work may still be queued. Threads may share a model: if it writes
+ * to its own state, their runs take turns. */
+KR_EXPORT kr_status kr_method_run(const kr_method* method, const kr_value* inputs, size_t count,
+                                  kr_value* outputs);
+/* The inputs that were saved with the model, on the host, as `method->input_count` owned values.
+ * Fails with KR_ERROR_NOT_FOUND if there are none. */
+KR_EXPORT kr_status kr_method_sample_inputs(const kr_method* method, kr_value* out);
+/* Calls `visit` once, with the whole text. */
+KR_EXPORT kr_status kr_method_graph(const kr_method* method, kr_graph_format format,
+                                    kr_text_visitor visit, void* user);
+
+#endif

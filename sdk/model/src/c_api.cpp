@@ -1,0 +1,1 @@
+#include <keyrail/model.h>
