@@ -1,0 +1,49 @@
+// The objects of a pickle while it is being read. They may be shared, and even hold themselves.
+#pragma once
+
+#include "pickle.hpp"
+
+#include <deque>
+
+namespace keyrail::files {
+
+template <class... Pieces>
+[[noreturn]] void fail_pickle(const Pieces&... symptom) {
+  fail(ErrorKind::format, "the pickle is damaged: ", symptom...);
+}
+
+[[noreturn]] void fail_pickle_size();
+
+struct PickleObject {
+  enum class Kind { leaf, tuple, list, dict, global, storage_type, storage };
+
+  Kind kind = Kind::leaf;
+  /// A global's name, a storage type's dtype, or a storage as a flat tensor.
+  Value value;
+  /// In a dict, keys and values in turn.
+  std::vector<PickleObject*> items;
+
+  /// Each of these fails if the object is of another kind.
+  const PickleObject& expect(Kind expected) const;
+  int64_t integer() const;
+  std::string_view string() const;
+  const Tensor& tensor() const;
+  Dims integers() const;
+  /// A tuple's members, of which there are at least `count`.
+  std::span<PickleObject* const> members(size_t count) const;
+};
+
+/// Owns the objects in one flat list, so that neither depth nor cycles trouble their release.
+class PickleHeap {
+ public:
+  PickleObject* add(PickleObject::Kind kind, Value value = {});
+  PickleObject* add_leaf(Value value) { return add(PickleObject::Kind::leaf, std::move(value)); }
+
+ private:
+  std::deque<PickleObject> objects_;
+};
+
+/// The tree that `root` stands for, within the limits in pickle.hpp.
+Pickled unfold(const PickleObject& root);
+
+}  // namespace keyrail::files
