@@ -5,6 +5,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 keyrail_add_plugin(cpu SOURCES ${sources})
 target_include_directories(keyrail_cpu PRIVATE .)
 target_link_libraries(keyrail_cpu PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
+# The vector routines say where they fuse a multiplication and an addition.
+set_source_files_properties(simd/routines.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 add_dependencies(demo_parts keyrail_cpu)
 
 # A folder that needs another library adds it to keyrail_cpu in its own CMakeLists.txt.

@@ -1,6 +1,7 @@
 #include "backend.hpp"
 
 #include "allocator.hpp"
+#include "simd/routines.hpp"
 #include "threads.hpp"
 
 namespace keyrail::cpu {
@@ -35,7 +36,8 @@ class CpuBackend : public Backend {
  private:
   static std::string describe_processors() {
     const int threads = default_thread_count();
-    return text(threads, threads == 1 ? " thread" : " threads");
+    return text(threads, threads == 1 ? " thread" : " threads", ", ", routines().target,
+                " vectors");
   }
 
   std::string description_ = describe_processors();

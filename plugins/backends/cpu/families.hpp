@@ -5,6 +5,16 @@
 
 namespace keyrail::cpu {
 
+void add_activation_kernels(const Kernels& kernels);
+void add_arithmetic_kernels(const Kernels& kernels);
+void add_comparison_kernels(const Kernels& kernels);
+void add_copying_kernels(const Kernels& kernels);
 void add_dense_kernels(const Kernels& kernels);
+void add_division_kernels(const Kernels& kernels);
+void add_indexing_kernels(const Kernels& kernels);
+void add_normalization_kernels(const Kernels& kernels);
+void add_ordering_kernels(const Kernels& kernels);
+void add_reduction_kernels(const Kernels& kernels);
+void add_unary_kernels(const Kernels& kernels);
 
 }  // namespace keyrail::cpu

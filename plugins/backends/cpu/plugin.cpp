@@ -7,4 +7,16 @@ KEYRAIL_PLUGIN(plugin) {
   using namespace keyrail::cpu;
 
   plugin.add_backend("cpu", make_backend());
+
+  const auto kernels = plugin.kernels("cpu");
+  add_activation_kernels(kernels);
+  add_arithmetic_kernels(kernels);
+  add_comparison_kernels(kernels);
+  add_copying_kernels(kernels);
+  add_division_kernels(kernels);
+  add_indexing_kernels(kernels);
+  add_normalization_kernels(kernels);
+  add_ordering_kernels(kernels);
+  add_reduction_kernels(kernels);
+  add_unary_kernels(kernels);
 }

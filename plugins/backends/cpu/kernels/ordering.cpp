@@ -1,0 +1,130 @@
+// Operators for which the order of the elements along a dimension matters. Each works in the widest
+// dtype of its input's kind, apart from float32, so that it needs few versions.
+#include <algorithm>
+#include <vector>
+
+#include "engines/elements.hpp"
+#include "engines/lines.hpp"
+#include "engines/lookup.hpp"
+#include "engines/tile.hpp"
+#include "families.hpp"
+#include "simd/routines.hpp"
+
+namespace keyrail::cpu {
+namespace {
+
+template <class Visitor>
+void visit_kind(DType dtype, const Visitor& visit) {
+  if (!is_floating(dtype)) {
+    visit(int64_t{});
+  } else if (dtype == DType::float64) {
+    visit(double{});
+  } else {
+    visit(float{});
+  }
+}
+
+// The first NaN, or else the first of the greatest or the least.
+template <bool greatest, class T>
+int64_t position_of_extreme(const T* line, int64_t length) {
+  if constexpr (std::same_as<T, float>) {
+    float extreme = 0;
+    (greatest ? routines().max : routines().min).line(&extreme, line, length);
+    const auto* const found = is_nan(extreme) ? std::find_if(line, line + length, is_nan<float>)
+                                              : std::find(line, line + length, extreme);
+    return found - line;
+  } else {
+    int64_t best = 0;
+    for (int64_t i = 1; i < length && !is_nan(line[best]); ++i) {
+      if ((greatest ? line[i] > line[best] : line[i] < line[best]) || is_nan(line[i])) {
+        best = i;
+      }
+    }
+    return best;
+  }
+}
+
+template <bool greatest>
+void arg_extreme(Call& call, const Tensor& out, const Tensor& x, std::optional<int64_t> dim,
+                 bool /*keepdim*/) {
+  const int64_t length = dim ? x.size(*dim) : x.numel();
+  visit_kind(x.dtype(), [&]<class T>(T /*zero*/) {
+    const Tensor source = as_contiguous(call, dim ? moved_last(x, *dim) : x, dtype_of<T>);
+    write_contiguous(call, out, DType::int64, [&](const Tensor& target) {
+      int64_t* const positions = target.data<int64_t>();
+      const T* const lines = source.data<T>();
+      for_each_line(call, out.numel(), 4 * length, [&](int64_t line) {
+        positions[line] = position_of_extreme<greatest>(lines + line * length, length);
+      });
+    });
+  });
+}
+
+// Floats accumulate in float64, as PyTorch's do on the CPU.
+void cumsum(Call& call, const Tensor& out, const Tensor& x, int64_t dim,
+            std::optional<DType> /*dtype*/) {
+  visit_kind(x.dtype(), [&]<class T>(T /*zero*/) {
+    map_lines<T, T>(call, out, x, dim, 8, [](T* to, const T* from, int64_t length) {
+      std::conditional_t<std::is_integral_v<T>, uint64_t, double> total = 0;
+      for (int64_t i = 0; i < length; ++i) {
+        total += wrapping(from[i]);
+        to[i] = static_cast<T>(total);
+      }
+    });
+  });
+}
+
+// Integers that are in the order of the elements, with both zeros equal and every NaN last.
+int64_t sort_key(int64_t x) { return x; }
+
+int64_t sort_key(double x) {
+  if (is_nan(x)) {
+    return std::numeric_limits<int64_t>::max();
+  }
+  const auto magnitude = std::bit_cast<int64_t>(std::abs(x));
+  return x < 0 ? -magnitude : magnitude;
+}
+
+// Ties go by position, so it is stable whether or not that was asked for.
+template <class T>
+void sort_positions(const Call& call, const Tensor& positions, const Tensor& x, int64_t dim,
+                    bool descending) {
+  map_lines<int64_t, T>(call, positions, x, dim, 256,
+                        [&](int64_t* to, const T* from, int64_t length) {
+                          std::vector<std::pair<int64_t, int64_t>> keyed(length);
+                          for (int64_t i = 0; i < length; ++i) {
+                            keyed[i] = {descending ? ~sort_key(from[i]) : sort_key(from[i]), i};
+                          }
+                          std::sort(keyed.begin(), keyed.end());
+                          for (int64_t i = 0; i < length; ++i) {
+                            to[i] = keyed[i].second;
+                          }
+                        });
+}
+
+void sort(Call& call, const Tensor& values, const Tensor& positions, const Tensor& x,
+          std::optional<bool> /*stable*/, int64_t dim, bool descending) {
+  if (x.dim() == 0) {
+    fill(call, positions, 0);
+    return copy_into(call, values, x);
+  }
+  (is_floating(x.dtype()) ? sort_positions<double> : sort_positions<int64_t>)(call, positions, x,
+                                                                              dim, descending);
+  take(call, values, x, lookup_along(x, dim, positions));
+}
+
+}  // namespace
+
+void add_ordering_kernels(const Kernels& kernels) {
+  kernels.add("aten::argmax(Tensor self, int? dim=None, bool keepdim=False) -> Tensor",
+              arg_extreme<true>);
+  kernels.add("aten::argmin(Tensor self, int? dim=None, bool keepdim=False) -> Tensor",
+              arg_extreme<false>);
+  kernels.add("aten::cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor", cumsum);
+  kernels.add(
+      "aten::sort.stable(Tensor self, *, bool? stable, int dim=-1, bool descending=False) -> "
+      "(Tensor values, Tensor indices)",
+      sort);
+}
+
+}  // namespace keyrail::cpu

@@ -1,0 +1,90 @@
+// Sums, products, means and extremes over dimensions.
+#include "engines/elements.hpp"
+#include "engines/reduce.hpp"
+#include "engines/tile.hpp"
+#include "families.hpp"
+#include "simd/routines.hpp"
+
+namespace keyrail::cpu {
+namespace {
+
+template <class Join, class T>
+void fold_line(void* out, const void* in, int64_t count) {
+  const auto* const elements = static_cast<const T*>(in);
+  T folded = elements[0];
+  for (int64_t i = 1; i < count; ++i) {
+    folded = static_cast<T>(Join{}(folded, elements[i]));
+  }
+  *static_cast<T*>(out) = folded;
+}
+
+template <class Join, class T>
+void fold_columns(void* out, const void* in, Extent extent, int64_t row_step) {
+  auto* const folded = static_cast<T*>(out);
+  std::memcpy(folded, in, extent.columns * sizeof(T));
+  for (int64_t row = 1; row < extent.rows; ++row) {
+    const T* const elements = static_cast<const T*>(in) + row * row_step;
+    for (int64_t i = 0; i < extent.columns; ++i) {
+      folded[i] = static_cast<T>(Join{}(folded[i], elements[i]));
+    }
+  }
+}
+
+template <class Join>
+Reducer reducer_for(DType dtype, Join /*join*/, Reducer vector) {
+  return visit_dtype(dtype, [&]<class T>(std::type_identity<T>) {
+    if constexpr (computed_dtype(dtype_of<T>) == DType::float32) {
+      return vector;
+    } else {
+      return Reducer{fold_line<Join, T>, fold_columns<Join, T>};
+    }
+  });
+}
+
+void sum(Call& call, const Tensor& out, const Tensor& x, std::optional<IntList> dims,
+         bool /*keepdim*/, std::optional<DType> /*dtype*/) {
+  reduce(call, out, x, dims.value_or(IntList()), {reducer_for(x.dtype(), plus, routines().sum), 0});
+}
+
+void mean(Call& call, const Tensor& out, const Tensor& x, std::optional<IntList> dims,
+          bool /*keepdim*/, std::optional<DType> /*dtype*/) {
+  reduce(call, out, x, dims.value_or(IntList()),
+         {.reducer = reducer_for(x.dtype(), plus, routines().sum),
+          .identity = std::numeric_limits<double>::quiet_NaN(),
+          .averages = true});
+}
+
+void prod(Call& call, const Tensor& out, const Tensor& x, int64_t dim, bool /*keepdim*/,
+          std::optional<DType> /*dtype*/) {
+  reduce(call, out, x, {dim}, {reducer_for(x.dtype(), times, routines().product), 1});
+}
+
+// The shape rules of these two refuse to fold nothing, so no identity is ever stored.
+void amax(Call& call, const Tensor& out, const Tensor& x, IntList dims, bool /*keepdim*/) {
+  reduce(call, out, x, dims, {reducer_for(x.dtype(), greater_of, routines().max), {}});
+}
+
+void amin(Call& call, const Tensor& out, const Tensor& x, IntList dims, bool /*keepdim*/) {
+  reduce(call, out, x, dims, {reducer_for(x.dtype(), lesser_of, routines().min), {}});
+}
+
+}  // namespace
+
+void add_reduction_kernels(const Kernels& kernels) {
+  kernels.add(
+      "aten::sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? "
+      "dtype=None) -> Tensor",
+      sum);
+  kernels.add(
+      "aten::mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> "
+      "Tensor",
+      mean, {.dtypes = floating_dtypes});
+  kernels.add(
+      "aten::prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> "
+      "Tensor",
+      prod);
+  kernels.add("aten::amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor", amax);
+  kernels.add("aten::amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor", amin);
+}
+
+}  // namespace keyrail::cpu

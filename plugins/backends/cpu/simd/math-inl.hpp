@@ -1,0 +1,202 @@
+// Functions of one vector, right for every float. Highway's own hold only on stated ranges, and say
+// nothing of NaN, infinities and the sign of zero.
+
+namespace keyrail::cpu::HWY_NAMESPACE::math {
+
+HWY_INLINE Vector keep_nan(Vector x, Vector result) { return IfThenElse(IsNaN(x), x, result); }
+
+/// The lesser of `x` and `limit`, and `limit` for NaN.
+HWY_INLINE Vector at_most(Vector x, float limit) {
+  return IfThenElse(Lt(x, splat(limit)), x, splat(limit));
+}
+
+/// Coefficients come highest power first.
+template <class... Rest>
+HWY_INLINE Vector polynomial(Vector x, float highest, Rest... rest) {
+  Vector sum = splat(highest);
+  ((sum = MulAdd(sum, x, splat(rest))), ...);
+  return sum;
+}
+
+// ---- Order. NaN wins, and of two equals the first. ----
+
+HWY_INLINE Vector maximum(Vector a, Vector b) { return IfThenElse(Or(Lt(a, b), IsNaN(b)), b, a); }
+HWY_INLINE Vector minimum(Vector a, Vector b) { return IfThenElse(Or(Gt(a, b), IsNaN(b)), b, a); }
+HWY_INLINE Vector clamp(Vector x, Vector low, Vector high) {
+  return minimum(maximum(x, low), high);
+}
+
+// ---- Rounding ----
+
+HWY_INLINE Vector floor(Vector x) { return CopySign(Floor(x), x); }
+HWY_INLINE Vector ceil(Vector x) { return CopySign(Ceil(x), x); }
+HWY_INLINE Vector trunc(Vector x) { return Trunc(x); }
+
+// From 2^23 floats are whole, so the addition rounds. Highway's portable Round takes 0.49999997
+// to 1.
+HWY_INLINE Vector round(Vector x) {
+  const Vector whole = splat(0x1p23F);
+  return IfThenElse(Lt(Abs(x), whole), CopySign(Sub(Add(Abs(x), whole), whole), x), x);
+}
+
+// ---- Exponentials and logarithms ----
+
+// Beyond these, e^x rounds to 0 and to infinity.
+inline constexpr float exp_underflow = -104.0F;
+inline constexpr float exp_overflow = 89.0F;
+
+// Masks put many lanes past the underflow, and some processors are very slow to compute one.
+HWY_INLINE Vector exp(Vector x) {
+  const Mask vanishes = Lt(x, splat(exp_underflow));
+  const Vector result = hn::Exp(Floats(), IfThenZeroElse(vanishes, at_most(x, exp_overflow)));
+  return keep_nan(x, IfThenZeroElse(vanishes, result));
+}
+
+HWY_INLINE Vector expm1(Vector x) {
+  const Vector bounded = Max(at_most(x, exp_overflow), splat(exp_underflow));
+  return keep_nan(x, CopySign(hn::Expm1(Floats(), bounded), x));
+}
+
+HWY_INLINE Vector tanh(Vector x) {
+  return keep_nan(x, CopySign(hn::Tanh(Floats(), at_most(Abs(x), 10.0F)), x));
+}
+
+/// Completes a logarithm that holds only between `pole` and infinity.
+HWY_INLINE Vector with_log_limits(Vector x, float pole, Vector result) {
+  result = IfThenElse(Eq(x, splat(infinity)), x, result);
+  result = IfThenElse(Eq(x, splat(pole)), splat(-infinity), result);
+  return IfThenElse(Ge(x, splat(pole)), result, splat(std::numeric_limits<float>::quiet_NaN()));
+}
+
+HWY_INLINE Vector log(Vector x) { return with_log_limits(x, 0.0F, hn::Log(Floats(), Abs(x))); }
+
+HWY_INLINE Vector log1p(Vector x) {
+  const Vector in_domain = IfThenElseZero(Gt(x, splat(-1.0F)), x);
+  return with_log_limits(x, -1.0F, hn::Log1p(Floats(), in_domain));
+}
+
+// ---- Sine and cosine ----
+
+// Past this, Highway's reduction by multiples of pi loses digits near the zeros.
+inline constexpr float largest_reducible_angle = HWY_NATIVE_FMA ? 39000.0F : 100.0F;
+
+HWY_NOINLINE inline void apply_to_lanes(float* lanes, float (*function)(float)) {
+  for (int64_t i = 0; i < lane_count(); ++i) {
+    lanes[i] = function(lanes[i]);
+  }
+}
+
+template <bool is_sine>
+HWY_INLINE Vector circular(Vector x) {
+  const Mask is_reducible = Le(Abs(x), splat(largest_reducible_angle));
+  const Vector reducible = IfThenElseZero(is_reducible, x);
+  const Vector result = is_sine ? hn::Sin(Floats(), reducible) : hn::Cos(Floats(), reducible);
+  if (HWY_LIKELY(hn::AllTrue(Floats(), is_reducible))) {
+    return result;
+  }
+  float lanes[hn::MaxLanes(Floats())];
+  Whole::store(x, lanes);
+  apply_to_lanes(lanes, is_sine ? sinf : cosf);
+  return IfThenElse(is_reducible, result, Whole::load(lanes));
+}
+
+HWY_INLINE Vector sin(Vector x) { return IfThenElse(Eq(x, splat(0.0F)), x, circular<true>(x)); }
+HWY_INLINE Vector cos(Vector x) { return circular<false>(x); }
+
+// ---- The error function ----
+
+/// erfc(z) * e^(z^2) for z in [0, 10.7]. Times z + 2 it is nearly a polynomial in (z - 2) / (z +
+/// 2); these are the minimax coefficients for relative error, which is 8e-8.
+HWY_INLINE Vector scaled_erfc(Vector z) {
+  const Vector inverse = Div(splat(1.0F), Add(z, splat(2.0F)));
+  const Vector u = Mul(Sub(z, splat(2.0F)), inverse);
+  return Mul(inverse,
+             polynomial(u, -0.000462737225F, -0.000756916765F, 0.00297888881F, 0.00643866556F,
+                        -0.021483181F, -0.0364354178F, 0.279469579F, -0.687160969F, 1.02158272F));
+}
+
+HWY_INLINE Vector erf(Vector x) {
+  const Vector z = at_most(Abs(x), 4.0F);
+  const Vector square = Mul(z, z);
+  // The minimax fit of erf(z) / z on [0, 1], in z^2.
+  const Vector near = Mul(z, polynomial(square, 7.85379161e-05F, -0.00080101745F, 0.00518832589F,
+                                        -0.026853811F, 0.112835854F, -0.37612626F, 1.12837917F));
+  const Vector far = NegMulAdd(hn::Exp(Floats(), Neg(square)), scaled_erfc(z), splat(1.0F));
+  return keep_nan(x, CopySign(IfThenElse(Lt(z, splat(1.0F)), near, far), x));
+}
+
+// ---- Activations ----
+
+HWY_INLINE Vector relu(Vector x) { return IfThenZeroElse(Lt(x, splat(0.0F)), x); }
+
+HWY_INLINE Vector leaky_relu(Vector x, Vector slope) {
+  return IfThenElse(Gt(x, splat(0.0F)), x, Mul(x, slope));
+}
+
+/// scale * sigmoid(x)
+HWY_INLINE Vector scaled_sigmoid(Vector scale, Vector x) {
+  // e^-20 is lost beside 1, and a smaller one might be a slow subnormal.
+  const Vector exponent = Neg(at_most(x, 20.0F));
+  return keep_nan(
+      x, Div(scale, Add(splat(1.0F), hn::Exp(Floats(), Min(exponent, splat(exp_overflow))))));
+}
+
+HWY_INLINE Vector sigmoid(Vector x) { return scaled_sigmoid(splat(1.0F), x); }
+HWY_INLINE Vector silu(Vector x) { return scaled_sigmoid(x, x); }
+
+/// What the rounding of `square`, which is x * x, lost.
+HWY_INLINE Vector squaring_error(Vector x, Vector square) {
+#if HWY_NATIVE_FMA
+  return MulSub(x, x, square);
+#else
+  const Vector high = And(x, BitCast(Floats(), hn::Set(Integers(), -0x1000)));
+  const Vector low = Sub(x, high);
+  return Add(Add(Sub(Mul(high, high), square), Mul(Add(high, high), low)), Mul(low, low));
+#endif
+}
+
+// x times the normal distribution function. Working from the tail avoids the cancellation that
+// 1 + erf suffers for negative x.
+HWY_INLINE Vector gelu(Vector x) {
+  const Vector z = at_most(Abs(x), 15.0F);
+  const Vector square = Mul(z, z);
+  const Vector half = NegMulAdd(squaring_error(z, square), splat(0.25F), splat(0.5F));
+  const Vector ratio = Mul(half, scaled_erfc(Mul(z, splat(0.707106781F))));
+  const Vector density = hn::Exp(Floats(), Mul(square, splat(-0.5F)));
+  return IfThenElse(Lt(x, splat(0.0F)), Mul(Mul(x, ratio), density),
+                    Mul(x, NegMulAdd(ratio, density, splat(1.0F))));
+}
+
+// (1 + tanh(u)) / 2 is sigmoid(2u), where u is sqrt(2 / pi) * (x + 0.044715 x^3).
+HWY_INLINE Vector gelu_tanh(Vector x) {
+  return scaled_sigmoid(x, Mul(x, polynomial(Mul(x, x), 0.0713548163F, 1.59576912F)));
+}
+
+HWY_INLINE Vector hard_gate(Vector x) {
+  const Vector shifted = relu(Add(x, splat(3.0F)));
+  return IfThenElse(Gt(shifted, splat(6.0F)), splat(6.0F), shifted);
+}
+
+HWY_INLINE Vector hardsigmoid(Vector x) { return Div(hard_gate(x), splat(6.0F)); }
+HWY_INLINE Vector hardswish(Vector x) { return Div(Mul(x, hard_gate(x)), splat(6.0F)); }
+
+// ---- Arithmetic, under names that have an address ----
+
+HWY_INLINE Vector abs(Vector x) { return Abs(x); }
+HWY_INLINE Vector neg(Vector x) { return Neg(x); }
+HWY_INLINE Vector sqrt(Vector x) { return Sqrt(x); }
+HWY_INLINE Vector reciprocal(Vector x) { return Div(splat(1.0F), x); }
+HWY_INLINE Vector rsqrt(Vector x) { return reciprocal(Sqrt(x)); }
+HWY_INLINE Vector square(Vector x) { return Mul(x, x); }
+HWY_INLINE Vector cube(Vector x) { return Mul(square(x), x); }
+HWY_INLINE Vector add(Vector a, Vector b) { return Add(a, b); }
+HWY_INLINE Vector sub(Vector a, Vector b) { return Sub(a, b); }
+HWY_INLINE Vector mul(Vector a, Vector b) { return Mul(a, b); }
+HWY_INLINE Vector div(Vector a, Vector b) { return Div(a, b); }
+HWY_INLINE Vector add_product(Vector a, Vector b, Vector c) { return MulAdd(b, c, a); }
+HWY_INLINE Mask equal(Vector a, Vector b) { return Eq(a, b); }
+HWY_INLINE Mask not_equal(Vector a, Vector b) { return Not(Eq(a, b)); }
+HWY_INLINE Mask less(Vector a, Vector b) { return Lt(a, b); }
+HWY_INLINE Mask less_equal(Vector a, Vector b) { return Le(a, b); }
+
+}  // namespace keyrail::cpu::HWY_NAMESPACE::math

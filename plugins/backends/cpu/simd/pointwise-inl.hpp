@@ -1,0 +1,133 @@
+// Row functions from functions of vectors.
+
+namespace keyrail::cpu::HWY_NAMESPACE {
+
+using Bytes = hn::Rebind<uint8_t, Floats>;
+
+// One input of a row.
+class Source {
+ public:
+  HWY_INLINE Source(const Row& row, size_t input)
+      : elements_(static_cast<const float*>(row.inputs[input])), repeats_(row.steps[input] == 0) {}
+
+  template <class Lanes>
+  HWY_INLINE Vector at(int64_t i, Lanes lanes) const {
+    return repeats_ ? splat(*elements_) : lanes.load(elements_ + i);
+  }
+
+ private:
+  const float* elements_;
+  bool repeats_;
+};
+
+template <class Lanes>
+HWY_INLINE void put(Vector values, void* out, int64_t i, Lanes lanes) {
+  lanes.store(values, static_cast<float*>(out) + i);
+}
+
+template <class Lanes>
+HWY_INLINE void put_bools(Mask truths, void* out, int64_t i, Lanes lanes) {
+  const auto ones = IfThenElseZero(RebindMask(Integers(), truths), hn::Set(Integers(), 1));
+  lanes.store(DemoteTo(Bytes(), ones), Bytes(), static_cast<uint8_t*>(out) + i);
+}
+
+template <auto function>
+void unary_row(const Row& row) {
+  void* const out = row.out;
+  const Source x(row, 0);
+  for_each_vector(0, row.count, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
+    put(function(x.at(i, lanes)), out, i, lanes);
+  });
+}
+
+template <auto function>
+void binary_row(const Row& row) {
+  void* const out = row.out;
+  const Source a(row, 0);
+  const Source b(row, 1);
+  for_each_vector(0, row.count, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
+    put(function(a.at(i, lanes), b.at(i, lanes)), out, i, lanes);
+  });
+}
+
+template <auto function>
+void ternary_row(const Row& row) {
+  void* const out = row.out;
+  const Source a(row, 0);
+  const Source b(row, 1);
+  const Source c(row, 2);
+  for_each_vector(0, row.count, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
+    put(function(a.at(i, lanes), b.at(i, lanes), c.at(i, lanes)), out, i, lanes);
+  });
+}
+
+template <auto function>
+void comparison_row(const Row& row) {
+  void* const out = row.out;
+  const Source a(row, 0);
+  const Source b(row, 1);
+  for_each_vector(0, row.count, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
+    put_bools(function(a.at(i, lanes), b.at(i, lanes)), out, i, lanes);
+  });
+}
+
+inline void where_row(const Row& row) {
+  void* const out = row.out;
+  const auto* const conditions = static_cast<const uint8_t*>(row.inputs[0]);
+  const bool repeats = row.steps[0] == 0;
+  const Source a(row, 1);
+  const Source b(row, 2);
+  for_each_vector(0, row.count, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
+    const auto bytes =
+        repeats ? hn::Set(Bytes(), *conditions) : lanes.load(Bytes(), conditions + i);
+    const auto is_false = Eq(PromoteTo(Integers(), bytes), hn::Zero(Integers()));
+    put(IfThenElse(RebindMask(Floats(), is_false), b.at(i, lanes), a.at(i, lanes)), out, i, lanes);
+  });
+}
+
+inline void add_pointwise(Routines& routines) {
+  routines.abs = unary_row<math::abs>;
+  routines.neg = unary_row<math::neg>;
+  routines.exp = unary_row<math::exp>;
+  routines.expm1 = unary_row<math::expm1>;
+  routines.log = unary_row<math::log>;
+  routines.log1p = unary_row<math::log1p>;
+  routines.sqrt = unary_row<math::sqrt>;
+  routines.sin = unary_row<math::sin>;
+  routines.cos = unary_row<math::cos>;
+  routines.tanh = unary_row<math::tanh>;
+  routines.erf = unary_row<math::erf>;
+  routines.floor = unary_row<math::floor>;
+  routines.ceil = unary_row<math::ceil>;
+  routines.round = unary_row<math::round>;
+  routines.trunc = unary_row<math::trunc>;
+  routines.reciprocal = unary_row<math::reciprocal>;
+  routines.rsqrt = unary_row<math::rsqrt>;
+  routines.square = unary_row<math::square>;
+  routines.cube = unary_row<math::cube>;
+  routines.relu = unary_row<math::relu>;
+  routines.sigmoid = unary_row<math::sigmoid>;
+  routines.silu = unary_row<math::silu>;
+  routines.gelu = unary_row<math::gelu>;
+  routines.gelu_tanh = unary_row<math::gelu_tanh>;
+  routines.hardsigmoid = unary_row<math::hardsigmoid>;
+  routines.hardswish = unary_row<math::hardswish>;
+
+  routines.add = binary_row<math::add>;
+  routines.sub = binary_row<math::sub>;
+  routines.mul = binary_row<math::mul>;
+  routines.div = binary_row<math::div>;
+  routines.maximum = binary_row<math::maximum>;
+  routines.minimum = binary_row<math::minimum>;
+  routines.leaky_relu = binary_row<math::leaky_relu>;
+  routines.clamp = ternary_row<math::clamp>;
+  routines.add_product = ternary_row<math::add_product>;
+
+  routines.equal = comparison_row<math::equal>;
+  routines.not_equal = comparison_row<math::not_equal>;
+  routines.less = comparison_row<math::less>;
+  routines.less_equal = comparison_row<math::less_equal>;
+  routines.where = where_row;
+}
+
+}  // namespace keyrail::cpu::HWY_NAMESPACE

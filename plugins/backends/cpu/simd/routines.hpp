@@ -1,0 +1,45 @@
+// The vector routines, which are all for float32. Each is compiled for several instruction sets.
+#pragma once
+
+#include "engines/row.hpp"
+
+namespace keyrail::cpu {
+
+struct Moments {
+  float mean;
+  /// 1 / sqrt(variance + eps)
+  float inverse_deviation;
+};
+
+struct Routines {
+  /// "avx512", "avx2" or "baseline".
+  const char* target;
+
+  RowFunction abs, neg, exp, expm1, log, log1p, sqrt, sin, cos, tanh, erf;
+  RowFunction floor, ceil, round, trunc;
+  RowFunction reciprocal, rsqrt, square, cube;
+  RowFunction relu, sigmoid, silu, gelu, gelu_tanh, hardsigmoid, hardswish;
+  RowFunction add, sub, mul, div, maximum, minimum;
+  /// Of (x, slope), of (x, low, high), and a + b * c of (a, b, c).
+  RowFunction leaky_relu, clamp, add_product;
+  /// These give bool.
+  RowFunction equal, not_equal, less, less_equal;
+  /// Of a bool and two floats.
+  RowFunction where;
+  /// These take only a step of 1.
+  RowFunction from_float16, from_bfloat16, to_float16, to_bfloat16;
+
+  Reducer sum, product, max, min;
+
+  /// In these four `out` may be `in`, `count` is at least 1, and `weight` and `bias` may be null.
+  void (*softmax)(float* out, const float* in, int64_t count);
+  void (*log_softmax)(float* out, const float* in, int64_t count);
+  Moments (*layer_norm)(float* out, const float* in, int64_t count, const float* weight,
+                        const float* bias, float eps);
+  void (*rms_norm)(float* out, const float* in, int64_t count, const float* weight, float eps);
+};
+
+/// Those for the best instruction set that the processor has and KEYRAIL_CPU_TARGET allows.
+const Routines& routines();
+
+}  // namespace keyrail::cpu
