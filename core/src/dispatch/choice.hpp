@@ -1,0 +1,93 @@
+// What serves a call: a kernel, the decomposition or the fallback. In a header so that the fast
+// path is one function.
+#pragma once
+
+#include <algorithm>
+
+#include "dispatch/frame.hpp"
+#include "registry/lookup.hpp"
+#include "value.hpp"
+
+namespace keyrail::core {
+
+void note_written_arguments(Frame& frame);
+bool accepts_with_conditions(const Kernel& kernel, Frame& frame);
+const Kernel* fallback_for(kr_device device);
+/// For a call that no kernel took: gives the decomposition, or sets the fallback as its kernel.
+const kr_closure* last_resort(Frame& frame);
+const kr_closure& adapter_of(const Operator& op);
+[[noreturn]] void refuse_results(const Frame& frame, const std::string& plugin, kr_status status);
+
+void declare_result(const kr_call* call, kr_value* slot, const kr_tensor_desc& desc,
+                    uint32_t flags);
+kr_route find_route(const Operator& op, kr_device device, kr_dtype_set dtypes);
+
+/// Settles the device and the stream of a call whose arguments fit.
+inline void place(Frame& frame) {
+  if (frame.device.backend == 0) [[unlikely]] {
+    frame.device = host_device();
+  }
+  frame.stream = current_stream(frame.device);
+}
+
+/// Runs the shape rule, if any. False if it declines.
+inline bool apply_shape_rule(Frame& frame) {
+  const Operator& op = frame.called();
+  if (op.written != 0) {
+    note_written_arguments(frame);
+  }
+  if (op.shape_rule.function == nullptr) {
+    return true;
+  }
+  const kr_status status = frame.invoke(op.owner, op.shape_rule);
+  check(status);
+  return status == KR_OK;
+}
+
+/// Sets `frame.kernel`, or gives the adapter or decomposition to run in its place.
+[[gnu::always_inline]] inline const kr_closure* choose(Frame& frame) {
+  const Operator& op = frame.called();
+  const Routes& routes = *op.routes.load(std::memory_order_acquire);
+  const Kernels kernels = frame.mixed_devices ? routes.any_device : routes.of(frame.device);
+  frame.allocates = !kernels.empty() || (!frame.mixed_devices && !op.decomposition.function);
+  if (!apply_shape_rule(frame)) {
+    return &adapter_of(op);
+  }
+  for (const Kernel* kernel : kernels) {
+    const bool unconditional = kernel->def.dtypes == KR_ALL_DTYPES && !kernel->def.prepare &&
+                               kernel->argument_count == op.argument_count;
+    if (unconditional || accepts_with_conditions(*kernel, frame)) {
+      frame.kernel = kernel;
+      return nullptr;
+    }
+  }
+  return last_resort(frame);
+}
+
+/// Fails unless a callee that was to serve the call has, with results that fit the schema.
+inline void check_served(const Frame& frame, const std::string& plugin, kr_status status) {
+  const Operator& op = frame.called();
+  bool served = status == KR_OK;
+  for (size_t i = 0; i < op.result_count; ++i) {
+    const kr_value& result = frame.results[i];
+    served &= (op.result_kinds[i] & kind_bit(result.kind)) != 0 &&
+              (result.kind != KR_TENSOR || result.as.tensor != nullptr);
+  }
+  if (!served) [[unlikely]] {
+    refuse_results(frame, plugin, status);
+  }
+}
+
+inline void run_kernel(Frame& frame, const Kernel& kernel) {
+  frame.argument_count = std::min(kernel.argument_count, frame.op->argument_count);
+  check_served(frame, kernel.plugin, frame.invoke(kernel.plugin, kernel.def.run));
+}
+
+/// Runs an adapter or a decomposition, whose calls skip the steps in `suspend`.
+inline void run_formula(Frame& frame, kr_closure formula, kr_key_set suspend) {
+  const Nested nested(suspend);
+  const std::string& plugin = frame.called().owner;
+  check_served(frame, plugin, frame.invoke(plugin, formula));
+}
+
+}  // namespace keyrail::core

@@ -1,0 +1,234 @@
+// Note [Passing a call on]
+// A step that has had its turn is switched off for the thread while the call goes on: a mode by
+// being off its stack, any other by its key being suspended. So passing a call on is calling again,
+// and a handler's own calls meet exactly the steps that come after it.
+#include "dispatch/interposers.hpp"
+
+#include <optional>
+#include <utility>
+
+#include "dispatch/arguments.hpp"
+#include "dispatch/choice.hpp"
+#include "dispatch/dispatcher.hpp"
+#include "dispatch/layouts.hpp"
+#include "dispatch/modes.hpp"
+#include "dispatch/subclasses.hpp"
+
+namespace keyrail::core {
+
+/// A handler's turn with a call.
+struct Visit {
+  kr_key_set step;
+  /// How the thread stood while the handler was still active.
+  kr_key_set suspended;
+  ModeEntry* entry;
+};
+
+namespace {
+
+kr_key_set active_keys(const Frame& frame) {
+  const ThreadState& thread = this_thread;
+  return (frame.keys | thread.keys) & ~(thread.excluded | thread.suspended);
+}
+
+// Gives whether the handler served the call.
+bool visit_handler(Frame& frame, Visit visit, const std::string& plugin, kr_closure handler,
+                   kr_key_set suspend) {
+  const Nested nested(suspend);
+  Visit* outer = std::exchange(frame.visit, &visit);
+  const kr_status status = frame.invoke(plugin, handler);
+  frame.visit = outer;
+  if (status != KR_DECLINED) {
+    check_served(frame, plugin, status);
+  }
+  return status == KR_OK;
+}
+
+bool visit_mode(Frame& frame, ModeEntry& entry, kr_key_set suspend) {
+  kr_mode& mode = *entry.mode;
+  const auto turn = mode.take_turn();
+  const Visit visit{key_of(mode.instance.level), this_thread.suspended, &entry};
+  return visit_handler(frame, visit, mode.plugin, mode.instance.handler, suspend);
+}
+
+// `step` is KR_KEY_OVERRIDE or KR_KEY_WRAPPER.
+void visit_subclasses(Frame& frame, kr_key_set step) {
+  const bool wrappers = step == KR_KEY_WRAPPER;
+  std::vector<std::string> declined;
+  for (const Type* type : subclasses_in(frame.arguments(), step)) {
+    if (visit_handler(frame, {step, this_thread.suspended, nullptr}, type->plugin,
+                      wrappers ? type->def.dispatch : type->def.override,
+                      wrappers ? keys_before_choice : 0)) {
+      return;
+    }
+    declined.push_back(type->name);
+  }
+  raise(KR_ERROR_TYPE, "no implementation takes these types: ", declined);
+}
+
+void visit_function_mode(Frame& frame) {
+  ModeEntry& entry = *this_thread.modes[KR_LEVEL_FUNCTION];
+  const StackTop below(KR_LEVEL_FUNCTION, entry.below);
+  if (visit_mode(frame, entry, 0)) {
+    return;
+  }
+  if ((active_keys(frame) & KR_KEY_OVERRIDE) == 0) {
+    raise(KR_ERROR_TYPE, "the mode \"", entry.mode->name,
+          "\" declined the call, and no argument overrides it");
+  }
+  visit_subclasses(frame, KR_KEY_OVERRIDE);
+}
+
+bool visit_keys(Frame& frame, kr_key_set active) {
+  const Steps* current = steps.load(std::memory_order_acquire);
+  if (current == nullptr) {
+    return false;
+  }
+  kr_key_set passed = KR_KEY_FUNCTION_MODE | KR_KEY_OVERRIDE;
+  for (const Key* key : current->keys) {
+    passed |= key->bit;
+    if ((active & key->bit) != 0 && visit_handler(frame, {key->bit, this_thread.suspended, nullptr},
+                                                  key->plugin, key->handler, passed)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void descend(Frame& frame);
+
+// The choice stands for the very call that it was made for, once. Anything else is a new call.
+kr_status proceed_below_mode(Frame& frame, const kr_value* args, kr_value* results) noexcept {
+  if (frame.kernel == nullptr || args != frame.args || results != frame.results) {
+    frame.kernel = nullptr;
+    return call(frame.op, args, frame.op->argument_count, results);
+  }
+  Visit* visit = std::exchange(frame.visit, nullptr);
+  const kr_status status = shielded([&] { descend(frame); });
+  frame.visit = visit;
+  frame.kernel = nullptr;
+  frame.argument_count = frame.op->argument_count;
+  return status == KR_OK ? KR_OK : abandon(*frame.op, results);
+}
+
+// The steps after the choice.
+void descend(Frame& frame) {
+  const kr_key_set active = active_keys(frame);
+  if ((active & KR_KEY_DISPATCH_MODE) != 0) {
+    ModeEntry& entry = *this_thread.modes[KR_LEVEL_DISPATCH];
+    const StackTop below(KR_LEVEL_DISPATCH, entry.below);
+    if (!visit_mode(frame, entry, keys_before_choice)) {
+      const Nested nested(keys_before_choice);
+      check(proceed_below_mode(frame, frame.args, frame.results));
+    }
+  } else if ((active & KR_KEY_WRAPPER) != 0) {
+    visit_subclasses(frame, KR_KEY_WRAPPER);
+  } else if ((frame.keys & KR_KEY_WRAPPER) != 0) {
+    raise(KR_ERROR_TYPE, "a tensor of the wrapper type ",
+          subclasses_in(frame.arguments(), KR_KEY_WRAPPER).front()->name,
+          " reached a kernel, but has no storage; dispatch is switched off");
+  } else {
+    const Kernel& kernel = *frame.kernel;
+    const Nested unseen(keys_before_choice | KR_KEY_DISPATCH_MODE);
+    if ((frame.keys & KR_KEY_LAYOUT) != 0 && (kernel.def.flags & KR_KERNEL_TAKES_LAYOUTS) == 0) {
+      run_unpacked(frame, kernel);
+    } else {
+      run_kernel(frame, kernel);
+    }
+  }
+}
+
+// Runs `body` on a frame whose arguments have the kinds that the schema names.
+void with_fitting_arguments(Frame& frame, void (*body)(Frame&)) {
+  if (frame.fits_schema) {
+    body(frame);
+    return;
+  }
+  const Converted converted(frame);
+  Frame fitting(frame.called(), converted.data(), frame.results);
+  survey(fitting);
+  place(fitting);
+  body(fitting);
+}
+
+void choose_and_descend(Frame& frame) {
+  const bool claimed =
+      (active_keys(frame) & KR_KEY_WRAPPER) != 0 && wrapper_claims(frame.arguments(), *frame.op);
+  if (const kr_closure* formula = claimed ? nullptr : choose(frame)) {
+    run_formula(frame, *formula, keys_before_choice);
+  } else {
+    descend(frame);
+  }
+}
+
+void run_decomposition(Frame& frame) {
+  const Operator& op = frame.called();
+  run_formula(frame, apply_shape_rule(frame) ? op.decomposition : adapter_of(op), 0);
+}
+
+kr_status refuse_outside_handler() {
+  return fail(KR_ERROR_VALUE, "only a mode, a key or a subclass can pass its call on");
+}
+
+}  // namespace
+
+void interpose(Frame& frame) {
+  if ((this_thread.keys & key_first_call) != 0) {
+    enter_ambient_modes();
+  }
+  place(frame);
+  const kr_key_set active = active_keys(frame);
+  if ((active & KR_KEY_FUNCTION_MODE) != 0) {
+    visit_function_mode(frame);
+  } else if ((active & KR_KEY_OVERRIDE) != 0) {
+    visit_subclasses(frame, KR_KEY_OVERRIDE);
+  } else if ((active & KR_PLUGIN_KEYS) == 0 || !visit_keys(frame, active)) {
+    with_fitting_arguments(frame, choose_and_descend);
+  }
+}
+
+kr_status proceed(const kr_call* call, const kr_value* args, kr_value* results) noexcept {
+  Frame& frame = Frame::of(call);
+  if (frame.visit == nullptr) {
+    return refuse_outside_handler();
+  }
+  if (frame.visit->step == KR_KEY_DISPATCH_MODE) {
+    return proceed_below_mode(frame, args, results);
+  }
+  ThreadState& thread = this_thread;
+  const kr_key_set outer = thread.suspended;
+  if (frame.visit->step == KR_KEY_OVERRIDE) {
+    thread.suspended |= KR_KEY_FUNCTION_MODE | KR_KEY_OVERRIDE;
+  }
+  const kr_status status = core::call(frame.op, args, frame.op->argument_count, results);
+  thread.suspended = outer;
+  return status;
+}
+
+kr_status decompose(const kr_call* call, const kr_value* args, kr_value* results) noexcept {
+  Frame& outer = Frame::of(call);
+  if (outer.visit == nullptr) {
+    return refuse_outside_handler();
+  }
+  if (outer.called().decomposition.function == nullptr) {
+    return KR_DECLINED;
+  }
+  outer.kernel = nullptr;  // the slots will no longer be what the choice left in them
+  const kr_status status = shielded([&] {
+    const Visit& visit = *outer.visit;
+    const Nested nested(0);
+    const bool after_choice = (visit.step & keys_before_choice) == 0;
+    this_thread.suspended = visit.suspended | (after_choice ? keys_before_choice : 0);
+    std::optional<StackTop> with_mode;
+    if (visit.entry != nullptr) {
+      with_mode.emplace(visit.entry->mode->instance.level, visit.entry);
+    }
+    Frame frame(outer.called(), args, results);
+    survey(frame);
+    place(frame);
+    with_fitting_arguments(frame, run_decomposition);
+  });
+  return status == KR_OK ? KR_OK : abandon(*outer.op, results);
+}
+
+}  // namespace keyrail::core

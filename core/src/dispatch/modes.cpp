@@ -1,0 +1,183 @@
+#include "dispatch/modes.hpp"
+
+#include <cstdlib>
+#include <memory>
+#include <vector>
+
+#include "dispatch/mode_spec.hpp"
+#include "loader/catalog.hpp"
+#include "loader/search_path.hpp"
+#include "registry/lookup.hpp"
+#include "sized.hpp"
+
+namespace keyrail::core {
+namespace {
+
+struct ReleaseMode {
+  void operator()(kr_mode* mode) const { release_mode(mode); }
+};
+using OwnedMode = std::unique_ptr<kr_mode, ReleaseMode>;
+
+kr_mode* checked(OwnedMode mode) {
+  required(mode->instance.handler.function, "a mode's handler");
+  if (mode->instance.level != KR_LEVEL_FUNCTION && mode->instance.level != KR_LEVEL_DISPATCH) {
+    raise(KR_ERROR_VALUE, "the mode \"", mode->name, "\" has the unknown level ",
+          mode->instance.level);
+  }
+  return mode.release();
+}
+
+void leave(kr_mode& mode) {
+  if (mode.instance.leave != nullptr) {
+    const auto turn = mode.take_turn();
+    run_plugin(mode.plugin, [&] { return mode.instance.leave(mode.instance.handler.state); });
+  }
+}
+
+// The tops of the stacks that KEYRAIL_MODES describes. Guarded by the registry's lock.
+std::array<ModeEntry*, 2> ambient_tops{};
+bool ambient_modes_made = false;
+
+void leave_ambient_modes() {
+  for (const ModeEntry* entry : ambient_tops) {
+    for (; entry != nullptr; entry = entry->below) {
+      if (shielded([&] { leave(*entry->mode); }) == KR_FAILED) {
+        warn(last_error()->message);
+      }
+    }
+  }
+}
+
+void make_ambient_modes() {
+  std::vector<OwnedMode> modes;
+  try {
+    for (const std::string& spec : split_mode_list(setting("KEYRAIL_MODES"))) {
+      modes.emplace_back(create_mode(spec, {}));
+    }
+  } catch (const Failure&) {
+    raise(last_error()->kind, "in KEYRAIL_MODES: ", last_error()->message);
+  }
+  for (OwnedMode& mode : modes) {
+    ModeEntry*& top = ambient_tops[mode->instance.level];
+    top = new ModeEntry{mode.release(), top, ModeEntry::ambient};
+  }
+  if (!modes.empty()) {
+    std::atexit(leave_ambient_modes);
+  }
+}
+
+}  // namespace
+
+kr_mode* create_mode(std::string_view spec, std::span<const kr_option> options) {
+  ModeSpec parsed = parse_mode_spec(spec);
+  for (const kr_option& option : options) {
+    parsed.options[required(option.name, "an option's name")] =
+        required(option.value, "an option's value");
+  }
+  const ModeFactory& factory = find_mode(parsed.name);
+  complete_options(parsed, factory.options);
+  std::vector<kr_option> complete;
+  for (const auto& [name, value] : parsed.options) {
+    complete.push_back({name.c_str(), value.c_str()});
+  }
+
+  OwnedMode mode(new kr_mode());
+  mode->name = factory.name;
+  mode->plugin = factory.plugin;
+  kr_mode_instance instance{};
+  instance.struct_size = sizeof(instance);
+  run_plugin(factory.plugin, [&] {
+    return factory.def.create(factory.def.state, complete.data(), complete.size(), &instance);
+  });
+  mode->instance = read_sized(instance);
+  return checked(std::move(mode));
+}
+
+kr_mode* wrap_mode(const char* name, const kr_mode_instance& instance) {
+  OwnedMode mode(new kr_mode());
+  mode->instance = read_sized(instance);
+  mode->name = mode->plugin = required(name, "a mode's name");
+  return checked(std::move(mode));
+}
+
+void release_mode(kr_mode* mode) noexcept {
+  if (mode != nullptr && --mode->references == 0) {
+    if (mode->instance.destroy != nullptr) {
+      mode->instance.destroy(mode->instance.handler.state);
+    }
+    delete mode;
+  }
+}
+
+void push_mode(kr_mode& mode) {
+  if ((this_thread.keys & key_first_call) != 0) {
+    enter_ambient_modes();
+  }
+  clean_up_at_thread_exit();
+  const kr_level level = mode.instance.level;
+  set_top(level, new ModeEntry{&mode, this_thread.modes[level], this_thread.depth});
+  ++mode.references;
+}
+
+void pop_mode(kr_mode& mode) {
+  const kr_level level = mode.instance.level;
+  const ModeEntry* top = this_thread.modes[level];
+  if (top == nullptr || top->depth != this_thread.depth) {
+    raise(KR_ERROR_VALUE, "cannot leave the mode \"", mode.name,
+          "\": it was not entered here, on this thread");
+  }
+  if (top->mode != &mode) {
+    raise(KR_ERROR_VALUE, "cannot leave the mode \"", mode.name, "\": \"", top->mode->name,
+          "\" is the one entered last");
+  }
+  ++mode.references;
+  const OwnedMode held(&mode);
+  drop_modes_above(level, top->below);
+  leave(mode);
+}
+
+size_t list_modes(kr_level level, kr_mode** out, size_t capacity) noexcept {
+  size_t count = 0;
+  const ModeEntry* entry = level <= KR_LEVEL_DISPATCH ? this_thread.modes[level] : nullptr;
+  for (; entry != nullptr && entry->depth != ModeEntry::ambient; entry = entry->below, ++count) {
+    if (count < capacity) {
+      out[count] = entry->mode;
+    }
+  }
+  return count;
+}
+
+void drop_modes_above(kr_level level, const ModeEntry* floor) noexcept {
+  for (ModeEntry* top = this_thread.modes[level];
+       top != floor && top != nullptr && top->depth != ModeEntry::ambient;
+       top = this_thread.modes[level]) {
+    set_top(level, top->below);
+    release_mode(top->mode);
+    delete top;
+  }
+}
+
+void enter_ambient_modes() {
+  const RegistryLock lock;
+  // Cleared first, since a mode may call operators while it is being made.
+  this_thread.keys &= ~key_first_call;
+  if (!ambient_modes_made) {
+    try {
+      make_ambient_modes();
+    } catch (...) {
+      this_thread.keys |= key_first_call;
+      throw;
+    }
+    ambient_modes_made = true;
+  }
+  for (const kr_level level : {KR_LEVEL_FUNCTION, KR_LEVEL_DISPATCH}) {
+    set_top(level, ambient_tops[level]);
+  }
+}
+
+void drop_entered_modes() noexcept {
+  drop_modes_above(KR_LEVEL_FUNCTION, nullptr);
+  drop_modes_above(KR_LEVEL_DISPATCH, nullptr);
+}
+
+}  // namespace keyrail::core

@@ -1,0 +1,86 @@
+// Mode instances, and each thread's two stacks of them.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <span>
+#include <string>
+
+#include "thread_state.hpp"
+
+struct kr_mode {
+  std::string name;
+  /// Whom errors name: its plugin, or the mode itself if the host made it.
+  std::string plugin;
+  kr_mode_instance instance{};
+  std::atomic<uint64_t> references = 1;
+  /// Recursive, since a mode can be on a stack twice, or see its own decomposition.
+  std::recursive_mutex mutex;
+
+  /// Holds other threads back, unless the mode is thread-safe.
+  std::unique_lock<std::recursive_mutex> take_turn() {
+    return (instance.flags & KR_MODE_THREAD_SAFE) != 0 ? std::unique_lock<std::recursive_mutex>()
+                                                       : std::unique_lock(mutex);
+  }
+};
+
+namespace keyrail::core {
+
+struct ModeEntry {
+  /// The depth of entries from KEYRAIL_MODES, which lie under every thread's own.
+  static constexpr uint32_t ambient = UINT32_MAX;
+
+  kr_mode* mode;
+  ModeEntry* below;
+  /// The thread's depth when it was entered. Only code at that depth may leave it.
+  uint32_t depth;
+};
+
+constexpr kr_key_set key_of(kr_level level) {
+  return level == KR_LEVEL_FUNCTION ? KR_KEY_FUNCTION_MODE : KR_KEY_DISPATCH_MODE;
+}
+
+inline void set_top(kr_level level, ModeEntry* entry) noexcept {
+  ThreadState& thread = this_thread;
+  thread.modes[level] = entry;
+  thread.keys = entry != nullptr ? thread.keys | key_of(level) : thread.keys & ~key_of(level);
+}
+
+/// Takes off what lies above `floor`, without calling `leave`.
+void drop_modes_above(kr_level level, const ModeEntry* floor) noexcept;
+
+/// Makes another entry the top of a stack while it lives.
+class StackTop {
+ public:
+  StackTop(kr_level level, ModeEntry* top)
+      : level_(level), top_(top), outer_(this_thread.modes[level]) {
+    set_top(level, top);
+  }
+  StackTop(const StackTop&) = delete;
+  StackTop& operator=(const StackTop&) = delete;
+  ~StackTop() {
+    if (this_thread.modes[level_] != top_) [[unlikely]] {
+      drop_modes_above(level_, top_);
+    }
+    set_top(level_, outer_);
+  }
+
+ private:
+  kr_level level_;
+  ModeEntry* top_;
+  ModeEntry* outer_;
+};
+
+kr_mode* create_mode(std::string_view spec, std::span<const kr_option> options);
+kr_mode* wrap_mode(const char* name, const kr_mode_instance& instance);
+void release_mode(kr_mode* mode) noexcept;
+
+void push_mode(kr_mode& mode);
+void pop_mode(kr_mode& mode);
+size_t list_modes(kr_level level, kr_mode** out, size_t capacity) noexcept;
+
+/// Lays the modes of KEYRAIL_MODES under this thread's stacks.
+void enter_ambient_modes();
+void drop_entered_modes() noexcept;
+
+}  // namespace keyrail::core

@@ -1,0 +1,149 @@
+#include "loader/located_json.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <istream>
+#include <sstream>
+#include <system_error>
+#include <vector>
+
+#include "failure.hpp"
+
+namespace keyrail::core {
+namespace {
+
+constexpr off_t max_bytes = off_t{256} * 1024;
+constexpr size_t max_depth = 32;
+// The standard library matches patterns recursively, so a long string would exhaust the stack.
+constexpr size_t max_string_bytes = 1024;
+
+[[noreturn]] void refuse_unreadable() {
+  throw FileFault("cannot be read: " + std::generic_category().message(errno));
+}
+
+std::string read_file(const std::string& path) {
+  // Not blocking, or a pipe with this name would hang every program that looks for plugins.
+  struct File {
+    int descriptor;
+    ~File() { close(descriptor); }
+  } const file{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+  struct stat facts {};
+  if (file.descriptor < 0 || fstat(file.descriptor, &facts) != 0) {
+    refuse_unreadable();
+  }
+  if (!S_ISREG(facts.st_mode)) {
+    throw FileFault("is not a regular file");
+  }
+  if (facts.st_size > max_bytes) {
+    throw FileFault(join("is larger than ", max_bytes / 1024, " KiB"));
+  }
+  std::string text(facts.st_size, '\0');
+  const ssize_t count = read(file.descriptor, text.data(), text.size());
+  if (count < 0) {
+    refuse_unreadable();
+  }
+  text.resize(count);
+  return text;
+}
+
+// Follows the parser's events to know the place and the line of each value.
+class Locator {
+ public:
+  using Event = nlohmann::json::parse_event_t;
+
+  explicit Locator(const std::string& text) : text_(text), stream_(text) {}
+
+  LocatedJson parse() {
+    LocatedJson result;
+    result.root = nlohmann::json::parse(stream_, [this](int, Event event, nlohmann::json& value) {
+      see(event, value);
+      return true;
+    });
+    result.lines = std::move(lines_);
+    return result;
+  }
+
+ private:
+  struct Level {
+    std::string place;
+    bool is_array;
+    size_t count = 0;
+  };
+
+  void see(Event event, const nlohmann::json& value) {
+    if (value.is_string() && value.get_ref<const std::string&>().size() > max_string_bytes) {
+      refuse(join("a string is longer than ", max_string_bytes, " bytes"));
+    }
+    if (event == Event::object_end || event == Event::array_end) {
+      levels_.pop_back();
+    } else if (event == Event::key) {
+      place_ = join(levels_.back().place, "[", value.get_ref<const std::string&>(), "]");
+      if (!lines_.emplace(place_, line()).second) {
+        refuse(join("the key ", value.dump(), " is given twice"));
+      }
+    } else {
+      if (!levels_.empty() && levels_.back().is_array) {
+        place_ = join(levels_.back().place, "[", levels_.back().count++, "]");
+      }
+      lines_.emplace(place_, line());
+      if (event != Event::value) {
+        levels_.push_back({place_, event == Event::array_start});
+      }
+    }
+    if (levels_.size() > max_depth) {
+      refuse(join("values nest more than ", max_depth, " deep"));
+    }
+  }
+
+  // That of the last character read, which is not counted itself: a number ends one past its end.
+  size_t line() {
+    const auto read =
+        static_cast<size_t>(stream_.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in));
+    for (; counted_ + 1 < read; ++counted_) {
+      line_ += text_[counted_] == '\n' ? 1 : 0;
+    }
+    return line_;
+  }
+
+  [[noreturn]] void refuse(const std::string& why) {
+    throw FileFault(join("line ", line(), ": ", why));
+  }
+
+  const std::string& text_;
+  std::istringstream stream_;
+  std::vector<Level> levels_;
+  std::string place_;
+  std::map<std::string, size_t> lines_;
+  size_t counted_ = 0;
+  size_t line_ = 1;
+};
+
+// The library's message, less its prefix: "line 3, column 7: syntax error while parsing ...".
+std::string cause_of(const nlohmann::json::exception& error) {
+  const std::string_view message = error.what();
+  const size_t line = message.find("line ");
+  return std::string(message.substr(line != std::string_view::npos ? line : message.find(' ') + 1));
+}
+
+}  // namespace
+
+LocatedJson read_json(const std::string& path) {
+  const std::string text = read_file(path);
+  if (text.find_first_not_of(" \t\r\n") == std::string::npos) {
+    throw FileFault("is empty");
+  }
+  // The parser would take a NUL for the end of the text.
+  if (text.find('\0') != std::string::npos) {
+    throw FileFault("line 1: is not UTF-8 text; if it is UTF-16, save it as UTF-8");
+  }
+  try {
+    return Locator(text).parse();
+  } catch (const nlohmann::json::exception& error) {
+    throw FileFault(cause_of(error));
+  }
+}
+
+}  // namespace keyrail::core

@@ -1,0 +1,151 @@
+#include "loader/manifest.hpp"
+
+#include <valijson/adapters/nlohmann_json_adapter.hpp>
+#include <valijson/schema.hpp>
+#include <valijson/schema_parser.hpp>
+#include <valijson/validator.hpp>
+
+#include <filesystem>
+
+#include "failure.hpp"
+#include "loader/located_json.hpp"
+#include "manifest_schema.hpp"
+#include "split.hpp"
+
+namespace keyrail::core {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+using Adapter = valijson::adapters::NlohmannJsonAdapter;
+
+// Made once, and used under the registry's lock. The validator keeps the compiled patterns.
+struct Checker {
+  Checker() { valijson::SchemaParser().populateSchema(Adapter(source), schema); }
+
+  json source = json::parse(manifest_schema);
+  valijson::Schema schema;
+  valijson::Validator validator;
+};
+
+[[noreturn]] void refuse(const LocatedJson& file, const std::string& place, std::string_view why) {
+  // "[provides][devices][0]" reads better as "provides.devices.0".
+  std::string name;
+  for (const char c : place) {
+    name += c == ']' ? "" : std::string(1, c == '[' ? '.' : c);
+  }
+  const auto line = file.lines.find(place);
+  throw FileFault(join("line ", line != file.lines.end() ? line->second : 1, ": ",
+                       name.empty() ? "" : join("\"", name.substr(1), "\": "), why));
+}
+
+// What the schema says of the value at a place, to tell people what would be right.
+std::string hint_for(const json& root, const std::vector<std::string>& context) {
+  const json* rule = &root;
+  for (size_t i = 1; i < context.size(); ++i) {
+    const std::string key = context[i].substr(1, context[i].size() - 2);
+    if (rule->contains("properties") && rule->at("properties").contains(key)) {
+      rule = &rule->at("properties").at(key);
+    } else {
+      break;
+    }
+  }
+  return rule != &root ? join(" (", rule->value("description", ""), ")") : "";
+}
+
+void validate(const LocatedJson& file) {
+  static auto* const checker = new Checker();
+  valijson::ValidationResults results;
+  if (checker->validator.validate(checker->schema, Adapter(file.root), &results)) {
+    return;
+  }
+  // The first error is the innermost. The rest say that what holds it failed too.
+  valijson::ValidationResults::Error error;
+  results.popError(error);
+  std::string place;
+  for (size_t i = 1; i < error.context.size(); ++i) {
+    place += error.context[i];
+  }
+  refuse(file, place, error.description + hint_for(checker->source, error.context));
+}
+
+std::vector<std::string> strings_at(const json& object, const char* key) {
+  std::vector<std::string> strings;
+  if (object.contains(key)) {
+    for (const json& item : object.at(key)) {
+      if (item.is_string()) {
+        strings.push_back(item);
+      }
+    }
+  }
+  return strings;
+}
+
+// Takes nothing on trust, so that even a broken manifest is blamed for what it meant to provide.
+void read_claims(const json& root, Manifest& manifest) {
+  if (root.contains("provides")) {
+    for (size_t i = 0; i < provision_keys.size(); ++i) {
+      manifest.provides[i] = strings_at(root.at("provides"), provision_keys[i]);
+    }
+  }
+  for (const std::string& device : strings_at(root, "host_device")) {
+    manifest.host_device = device;
+  }
+}
+
+void read_options(const LocatedJson& file, Manifest& manifest) {
+  const json modes = file.root.value("options", json::object());
+  for (const auto& mode : modes.items()) {
+    if (!contains(manifest.provides[KR_PROVIDES_MODES], mode.key())) {
+      refuse(file, join("[options][", mode.key(), "]"), "this mode is not in provides.modes");
+    }
+    for (const auto& option : mode.value().items()) {
+      OptionSpec spec{option.key(), strings_at(option.value(), "choices"), std::nullopt};
+      if (option.value().contains("default")) {
+        spec.default_value = option.value().at("default").get<std::string>();
+      }
+      manifest.options[mode.key()].push_back(std::move(spec));
+    }
+  }
+}
+
+void read_valid(const LocatedJson& file, Manifest& manifest) {
+  const json& root = file.root;
+  if (!manifest.host_device.empty() &&
+      !contains(manifest.provides[KR_PROVIDES_DEVICES], manifest.host_device)) {
+    refuse(file, "[host_device]", "this device is not in provides.devices");
+  }
+  read_options(file, manifest);
+
+  const std::vector<std::string> abi = split(root.at("abi").get<std::string>(), '.');
+  // Beside the file itself, so that a link to a manifest is enough to install a plugin.
+  const fs::path folder = fs::canonical(manifest.path).parent_path();
+  manifest.name = root.at("name");
+  manifest.version = root.at("version");
+  manifest.description = root.value("description", "");
+  manifest.library = folder / root.at("library").get<std::string>();
+  manifest.abi_major = std::stoul(abi.at(0));
+  manifest.abi_minor = std::stoul(abi.at(1));
+  manifest.priority = root.value("priority", 0);
+  manifest.requirements = strings_at(root, "requires");
+}
+
+}  // namespace
+
+Manifest read_manifest(const std::string& path) {
+  Manifest manifest;
+  manifest.path = path;
+  manifest.name = fs::path(path).filename();
+  manifest.name.resize(manifest.name.size() - manifest_suffix.size());
+  try {
+    const LocatedJson file = read_json(path);
+    read_claims(file.root, manifest);
+    validate(file);
+    read_valid(file, manifest);
+  } catch (const std::exception& error) {
+    manifest.fault = error.what();
+  }
+  return manifest;
+}
+
+}  // namespace keyrail::core

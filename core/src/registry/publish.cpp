@@ -1,0 +1,140 @@
+#include "registry/publish.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "registry/lookup.hpp"
+
+namespace keyrail::core {
+namespace {
+
+std::atomic<uint64_t> current_generation = 0;
+
+template <class Table>
+const Table* keep(Table table) {
+  static auto* const kept = new std::deque<Table>();
+  return &kept->emplace_back(std::move(table));
+}
+
+bool has_started(const Plugin* plugin) { return plugin->state == Plugin::State::started; }
+
+// The backends that a plugin's kernel serves. A plugin's kernels for its own device serve that one
+// alone, and go on doing so after it is unloaded, for the sake of the tensors that are left.
+std::vector<uint16_t> served_backends(const Plugin& plugin, const Kernel& kernel,
+                                      std::span<Plugin* const> ranked) {
+  if (const Backend* own = find_named(plugin.contribution->backends, kernel.device)) {
+    return {own->number};
+  }
+  std::vector<uint16_t> numbers;
+  for (const Plugin* other : ranked) {
+    if (plugin.active() && has_started(other)) {
+      if (const Backend* backend = find_named(other->contribution->backends, kernel.device)) {
+        numbers.push_back(backend->number);
+      }
+    }
+  }
+  return numbers;
+}
+
+struct Offer {
+  const Plugin* plugin;
+  const Kernel* kernel;
+};
+
+Routes routes_of(const Operator& op, const std::vector<Offer>& offers,
+                 std::span<Plugin* const> ranked) {
+  Routes routes;
+  for (const auto& [plugin, kernel] : offers) {
+    if (kernel->argument_count > op.argument_count || !agree(kernel->schema, op.parsed)) {
+      continue;
+    }
+    if (!kernel->device.empty()) {
+      for (const uint16_t number : served_backends(*plugin, *kernel, ranked)) {
+        routes.by_backend.resize(std::max(routes.by_backend.size(), size_t{number} + 1));
+        routes.by_backend[number].push_back(kernel);
+      }
+    } else if (plugin->active() || kernel->plugin == op.owner) {
+      routes.any_device.push_back(kernel);
+    }
+  }
+  for (std::vector<const Kernel*>& kernels : routes.by_backend) {
+    if (!kernels.empty()) {
+      kernels.insert(kernels.end(), routes.any_device.begin(), routes.any_device.end());
+    }
+  }
+  return routes;
+}
+
+void publish_routes(std::span<Plugin* const> ranked) {
+  std::unordered_map<std::string_view, std::vector<Offer>> offers;
+  for (const Plugin* plugin : ranked) {
+    if (has_started(plugin)) {
+      for (const Kernel& kernel : plugin->contribution->kernels) {
+        offers[kernel.schema.name].push_back({plugin, &kernel});
+      }
+    }
+  }
+  for (const Plugin* plugin : ranked) {
+    if (!has_started(plugin)) {
+      continue;
+    }
+    for (const auto& [name, op] : plugin->contribution->operators) {
+      const auto offered = offers.find(name);
+      if (offered == offers.end()) {
+        continue;
+      }
+      Routes routes = routes_of(*op, offered->second, ranked);
+      if (routes != *op->routes.load()) {
+        op->routes.store(keep(std::move(routes)));
+      }
+    }
+  }
+}
+
+// Each key goes as early as its constraints allow. Where they leave a choice, or contradict one
+// another, the better plugin's key goes first.
+std::vector<const Key*> in_order(std::vector<const Key*> waiting) {
+  std::vector<const Key*> order;
+  while (!waiting.empty()) {
+    auto next = std::find_if(waiting.begin(), waiting.end(), [&](const Key* key) {
+      return std::none_of(waiting.begin(), waiting.end(), [&](const Key* other) {
+        return other->before == key->name || key->after == other->name;
+      });
+    });
+    next = next != waiting.end() ? next : waiting.begin();
+    order.push_back(*next);
+    waiting.erase(next);
+  }
+  return order;
+}
+
+void publish_steps(std::span<Plugin* const> ranked) {
+  Steps next;
+  for (const Plugin* plugin : ranked) {
+    if (!plugin->active()) {
+      continue;
+    }
+    for (const Key& key : plugin->contribution->keys) {
+      next.keys.push_back(&key);
+    }
+    const std::optional<Kernel>& fallback = plugin->contribution->fallback;
+    if (next.fallback == nullptr && fallback) {
+      next.fallback = &*fallback;
+    }
+  }
+  next.keys = in_order(std::move(next.keys));
+  steps.store(keep(std::move(next)));
+}
+
+}  // namespace
+
+void publish(std::span<Plugin* const> ranked) {
+  publish_routes(ranked);
+  publish_steps(ranked);
+  forget_host_device();
+  ++current_generation;
+}
+
+uint64_t generation() noexcept { return current_generation; }
+
+}  // namespace keyrail::core

@@ -1,0 +1,43 @@
+// Owned values, and the tensors inside a value.
+#pragma once
+
+#include <keyrail/keyrail.h>
+
+#include <span>
+#include <string_view>
+
+namespace keyrail::core {
+
+/// How deep lists may nest.
+inline constexpr int max_value_depth = 64;
+
+kr_value copy_value(const kr_value& value);
+void release_value(kr_value* value) noexcept;
+std::string_view kind_name(kr_kind kind);
+
+constexpr uint64_t kind_bit(kr_kind kind) { return kind <= KR_LIST ? UINT64_C(1) << kind : 0; }
+
+inline constexpr uint64_t number_kinds =
+    kind_bit(KR_BOOLEAN) | kind_bit(KR_INT) | kind_bit(KR_FLOAT);
+
+inline kr_value tensor_value(kr_tensor* tensor) { return {KR_TENSOR, 0, {.tensor = tensor}}; }
+
+/// Visits the tensors in a value in order, those inside lists too.
+template <class Visitor>
+void for_each_tensor(const kr_value& value, Visitor&& visit, int depth = 0) {
+  if (value.kind == KR_TENSOR && value.as.tensor != nullptr) {
+    visit(*value.as.tensor);
+  } else if (value.kind == KR_TENSOR_LIST) {
+    for (kr_tensor* tensor : std::span(value.as.tensors, value.size)) {
+      if (tensor != nullptr) {
+        visit(*tensor);
+      }
+    }
+  } else if (value.kind == KR_LIST && depth < max_value_depth) {
+    for (const kr_value& item : std::span(value.as.items, value.size)) {
+      for_each_tensor(item, visit, depth + 1);
+    }
+  }
+}
+
+}  // namespace keyrail::core
