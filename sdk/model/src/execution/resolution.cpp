@@ -1,0 +1,150 @@
+#include "resolution.hpp"
+
+#include <keyrail/discovery.hpp>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace keyrail::model {
+namespace {
+
+class Resolver {
+ public:
+  Resolver(Device device, Fallback fallback) : device_(device), fallback_(fallback) {}
+
+  void resolve(Block& block) {
+    for (Node& node : block.nodes) {
+      if (node.kind == NodeKind::call && node.obstacle.empty()) {
+        const Lookup& lookup = look_up(node.name);
+        node.obstacle = lookup.op != nullptr ? bind(node, *lookup.op) : lookup.obstacle;
+        node.op = node.obstacle.empty() ? lookup.op : nullptr;
+      }
+      for (Block& inner : node.blocks) {
+        resolve(inner);
+      }
+    }
+  }
+
+ private:
+  struct Lookup {
+    const kr_operator* op = nullptr;
+    std::string obstacle = {};
+  };
+
+  const Lookup& look_up(const std::string& name) {
+    const auto [entry, is_new] = lookups_.try_emplace(name);
+    if (is_new) {
+      entry->second = search(name);
+    }
+    return entry->second;
+  }
+
+  Lookup search(const std::string& name) {
+    const std::string name_space = name.substr(0, name.find("::"));
+    if (std::count(name_spaces_.begin(), name_spaces_.end(), name_space) == 0) {
+      return {.obstacle = text("no plugin provides the namespace '", printable(name_space), "'")};
+    }
+    const kr_operator* op = nullptr;
+    if (name.find('\0') != std::string::npos) {
+      return {.obstacle = "there is no such operator"};
+    }
+    if (api().find_operator(name.c_str(), &op) != KR_OK) {
+      const kr_error& error = *api().last_error();
+      return {.obstacle =
+                  error.kind == KR_ERROR_NOT_FOUND ? "there is no such operator" : error.message};
+    }
+    const RouteKind kind = route(Operator(op), device_).kind;
+    if (kind == RouteKind::none) {
+      return {.obstacle = text("the device ", device_, " has no kernel")};
+    }
+    if (kind == RouteKind::fallback && fallback_ == Fallback::error) {
+      return {.obstacle = text("the device ", device_, " has no kernel, and the fallback is off")};
+    }
+    return {.op = op};
+  }
+
+  // Returns the obstacle, if the call does not fit the schema.
+  static std::string bind(Node& node, const kr_operator& op) {
+    const std::span arguments(op.arguments, op.argument_count);
+    std::array<bool, KR_MAX_ARGUMENTS> given{};
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      Input& input = node.inputs[i];
+      const auto is_named = [&](const kr_argument* argument) {
+        return input.name == argument->name;
+      };
+      input.position =
+          input.name.empty()
+              ? i
+              : std::find_if(arguments.begin(), arguments.end(), is_named) - arguments.begin();
+      if (input.position >= arguments.size() || std::exchange(given[input.position], true)) {
+        return text("it takes no further argument '", printable(input.name), "'");
+      }
+    }
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      if (!given[i] && (arguments[i]->flags & KR_ARGUMENT_HAS_DEFAULT) == 0) {
+        return text("the model does not give it the argument '", arguments[i]->name, "'");
+      }
+    }
+    if (!node.outputs.empty() && node.outputs.size() != op.result_count) {
+      return text("it has ", op.result_count, " results, not ", node.outputs.size());
+    }
+    return {};
+  }
+
+  Device device_;
+  Fallback fallback_;
+  std::vector<std::string> name_spaces_ = provided(Provision::operators);
+  std::map<std::string, Lookup> lookups_;
+};
+
+/// The operators that each obstacle stops.
+using Obstacles = std::map<std::string, std::set<std::string>>;
+
+void merge(Obstacles& into, const Obstacles& more) {
+  for (const auto& [obstacle, names] : more) {
+    into[obstacle].insert(names.begin(), names.end());
+  }
+}
+
+Obstacles unavoidable_in(const Block& block) {
+  Obstacles found;
+  for (const Node& node : block.nodes) {
+    if (!node.obstacle.empty()) {
+      found[node.obstacle].insert(printable(node.name));
+    } else if (node.kind == NodeKind::branch) {
+      const Obstacles first = unavoidable_in(node.blocks[0]);
+      const Obstacles second = unavoidable_in(node.blocks[1]);
+      if (!first.empty() && !second.empty()) {
+        merge(found, first);
+        merge(found, second);
+      }
+    } else if (!node.blocks.empty()) {
+      // A loop's condition and a scan's body run at least once.
+      merge(found, unavoidable_in(node.blocks[0]));
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+void resolve_operators(Graph& graph, Device device, Fallback fallback) {
+  Resolver(device, fallback).resolve(graph.body);
+}
+
+void require_runnable(const Graph& graph) {
+  std::string list;
+  size_t count = 0;
+  for (const auto& [obstacle, names] : unavoidable_in(graph.body)) {
+    list += text("\n  ", std::vector<std::string>(names.begin(), names.end()), ": ", obstacle);
+    count += names.size();
+  }
+  if (count > 0) {
+    fail(ErrorKind::unsupported, "the model needs ", count, " unsupported operator",
+         count == 1 ? "" : "s", list,
+         "\n  Add a plugin that provides what is missing, or export the model without it.");
+  }
+}
+
+}  // namespace keyrail::model

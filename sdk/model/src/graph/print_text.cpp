@@ -1,0 +1,171 @@
+#include "printing.hpp"
+
+#include <map>
+
+namespace keyrail::model {
+namespace {
+
+class Printer {
+ public:
+  explicit Printer(const Function& function) : function_(function), graph_(function.graph) {}
+
+  std::string print() && {
+    out_ = text("def ", printable(function_.name), "(", parameters(), "):\n");
+    for (const Range& range : function_.ranges) {
+      line(1, "require ", to_text(range, graph_));
+    }
+    for (const Guard& guard : function_.guards) {
+      line(1, "require ", to_text(guard.condition, guard.symbols));
+    }
+    for (VariableId id = 0; id < graph_.variables.size(); ++id) {
+      if (graph_.variables[id].origin == Origin::weight) {
+        line(1, "weight ", definition(id));
+      }
+    }
+    print(graph_.body, 1, "return ");
+    return std::move(out_);
+  }
+
+ private:
+  template <class... Pieces>
+  void line(size_t depth, const Pieces&... pieces) {
+    out_ += text(std::string(2 * depth, ' '), pieces..., "\n");
+  }
+
+  std::string name(VariableId id) const {
+    const std::string& given = graph_.variables[id].name;
+    return given.empty() ? text("%", id) : printable(given);
+  }
+
+  std::string definition(VariableId id) const {
+    return text(name(id), ": ", to_text(graph_.variables[id].type, graph_));
+  }
+
+  std::string use(VariableId id) const {
+    const Variable& variable = graph_.variables[id];
+    if (variable.origin == Origin::constant) {
+      return describe(variable.value.raw());
+    }
+    const auto list = lists_.find(id);
+    return list != lists_.end() ? list->second : name(id);
+  }
+
+  std::vector<std::string> definitions(const std::vector<VariableId>& ids) const {
+    std::vector<std::string> items;
+    items.reserve(ids.size());
+    for (const VariableId id : ids) {
+      items.push_back(definition(id));
+    }
+    return items;
+  }
+
+  std::vector<std::string> parameters() const {
+    std::vector<std::string> items = definitions(graph_.body.parameters);
+    for (size_t i = 0; i < items.size(); ++i) {
+      const VariableId id = graph_.body.parameters[i];
+      if (graph_.variables[id].origin == Origin::constant) {
+        items[i] += " = " + use(id);
+      }
+    }
+    return items;
+  }
+
+  // Tensors speak for themselves; a constant is hard to read without its name.
+  std::vector<std::string> arguments(const Node& node) const {
+    std::vector<std::string> items;
+    bool by_name = false;
+    for (const Input& input : node.inputs) {
+      const bool skips = node.op != nullptr && input.position != items.size();
+      const bool constant = graph_.variables[input.variable].origin == Origin::constant;
+      by_name = !input.name.empty() && (by_name || skips || constant);
+      items.push_back((by_name ? printable(input.name) + "=" : "") + use(input.variable));
+    }
+    return items;
+  }
+
+  void print(const Block& block, size_t depth, std::string_view ending) {
+    for (const Node& node : block.nodes) {
+      print(node, depth);
+    }
+    std::vector<std::string> results;
+    results.reserve(block.results.size());
+    for (const VariableId id : block.results) {
+      results.push_back(use(id));
+    }
+    line(depth, ending, results);
+  }
+
+  void print(const Node& node, size_t depth) {
+    if (node.kind == NodeKind::list && graph_.variables[node.outputs[0]].name.empty()) {
+      lists_[node.outputs[0]] = text("[", arguments(node), "]");
+      return;
+    }
+    const std::string targets = node.outputs.empty() ? "" : text(definitions(node.outputs), " = ");
+    const std::string title = printable(node.name.empty() ? name_of(node.kind) : node.name);
+    std::string remark = to_text(node.site);
+    if (!node.obstacle.empty()) {
+      remark = text("UNSUPPORTED: ", node.obstacle, remark.empty() ? "" : "; ", remark);
+    }
+    line(depth, targets, title, "(", arguments(node), ")", remark.empty() ? "" : "  # ", remark);
+
+    for (size_t i = 0; i < node.blocks.size(); ++i) {
+      const Block& block = node.blocks[i];
+      if (node.kind == NodeKind::branch) {
+        line(depth + 1, i == 0 ? "then:" : "else:");
+      } else {
+        const bool condition = node.kind == NodeKind::loop && i == 0;
+        line(depth + 1, condition ? "while(" : "do(", definitions(block.parameters), "):");
+      }
+      print(block, depth + 2, "yield ");
+    }
+  }
+
+  const Function& function_;
+  const Graph& graph_;
+  /// Unnamed lists are shown where they are used.
+  std::map<VariableId, std::string> lists_;
+  std::string out_;
+};
+
+}  // namespace
+
+std::string to_text(const Type& type, const Graph& graph) {
+  if (type.kind != KR_TENSOR) {
+    return std::string(kind_name(type.kind));
+  }
+  std::string out = type.dtype ? text(*type.dtype) : "Tensor";
+  if (type.sizes) {
+    std::vector<std::string> sizes;
+    for (const Expression& size : *type.sizes) {
+      sizes.push_back(to_text(size, graph.symbols));
+    }
+    out += text("[", sizes, "]");
+  }
+  return out;
+}
+
+std::string to_text(const Site& site) {
+  if (site.file.empty()) {
+    return printable(site.module_path);
+  }
+  const std::string source = text(site.file, ":", site.line);
+  return printable(site.module_path.empty() ? source : text(site.module_path, " (", source, ")"));
+}
+
+std::string to_text(const Range& range, const Graph& graph) {
+  const Linear& form = range.form;
+  return text(form.scale != 1 ? text(form.scale, " * ") : "", printable(graph.symbols[form.symbol]),
+              form.offset != 0 ? text(" + ", form.offset) : "", " in [",
+              range.min == INT64_MIN ? "-inf" : text(range.min), ", ",
+              range.max == INT64_MAX ? "inf" : text(range.max), "]");
+}
+
+std::string_view name_of(NodeKind kind) {
+  constexpr std::string_view names[] = {"call",   "arithmetic", "list", "unpack",
+                                        "branch", "loop",       "scan"};
+  return names[static_cast<size_t>(kind)];
+}
+
+std::string to_text(const Function& function) { return Printer(function).print(); }
+
+}  // namespace keyrail::model

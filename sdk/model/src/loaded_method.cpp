@@ -1,0 +1,88 @@
+#include "loaded_method.hpp"
+
+#include "execution/executor.hpp"
+#include "execution/layout.hpp"
+#include "execution/placement.hpp"
+#include "execution/resolution.hpp"
+#include "files/mapped_file.hpp"
+#include "graph/verify.hpp"
+
+namespace keyrail::model {
+
+LoadedMethod::LoadedMethod(Function function, const Settings& settings, std::string path)
+    : kr_method(sized<kr_method>()),
+      function_(std::move(function)),
+      settings_(settings),
+      path_(std::move(path)),
+      input_side_(function_.graph, function_.parameters, function_.graph.body.parameters),
+      output_side_(function_.graph, function_.result, function_.graph.body.results),
+      checks_(function_) {
+  Graph& graph = function_.graph;
+  verify(graph.body);
+  resolve_operators(graph, settings.device, settings.scope.fallback.value_or(Fallback::warn));
+  const Aliasing aliasing(graph);
+  if (!settings.allow_unsupported) {
+    require_runnable(graph);
+  }
+  has_state_ = place_weights(graph, aliasing, settings);
+  plan_ = make_plan(graph, aliasing, settings.device);
+
+  for (size_t i = 0; i < graph.body.parameters.size(); ++i) {
+    const VariableId id = graph.body.parameters[i];
+    input_orders_.push_back(aliasing.must_restore(id) ? &*graph.variables[id].type.dim_order
+                                                      : nullptr);
+    if (aliasing.is_written(id)) {
+      input_side_.mark_written(i);
+    }
+  }
+
+  name = function_.name.c_str();
+  input_count = graph.body.parameters.size();
+  output_count = graph.body.results.size();
+  inputs = input_side_.slots();
+  outputs = output_side_.slots();
+  parameters = input_side_.structure();
+  result = output_side_.structure();
+}
+
+Tensor LoadedMethod::prepare(size_t index, const Tensor& given) const {
+  const Tensor moved = given.to(settings_.device);
+  return input_orders_[index] != nullptr ? in_dim_order(moved, *input_orders_[index]) : moved;
+}
+
+void LoadedMethod::run(std::span<const kr_value> arguments, kr_value* results) const {
+  checks_.check(arguments);
+  std::unique_lock lock(state_mutex_, std::defer_lock);
+  if (has_state_) {
+    lock.lock();
+  }
+
+  Executor executor(plan_, settings_);
+  // Inputs that the model writes to, each with the copy that it was given in their place.
+  std::vector<std::pair<Tensor, Tensor>> stand_ins;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const kr_value& argument = arguments[i];
+    if (argument.kind == KR_TENSOR) {
+      const Tensor& given = unbox<Tensor>(argument);
+      Tensor prepared = prepare(i, given);
+      if ((inputs[i]->flags & KR_SLOT_WRITTEN) != 0 && !prepared.is(given)) {
+        stand_ins.emplace_back(given, prepared);
+      }
+      executor.set_input(i, std::move(prepared));
+    } else if (argument.kind == KR_INT && inputs[i]->kind == KR_FLOAT) {
+      executor.set_input(i, static_cast<double>(argument.as.integer));
+    } else {
+      executor.set_input(i, argument);
+    }
+  }
+  executor.run(results);
+  for (const auto& [given, copy] : stand_ins) {
+    copy_into(given, copy);
+  }
+}
+
+std::vector<Value> LoadedMethod::sample_inputs() const {
+  return files::in_file(path_, function_.sample_inputs);
+}
+
+}  // namespace keyrail::model

@@ -1,0 +1,86 @@
+// Turns one of an export's graphs into nodes. Its higher-order operators are in higher_order.cpp.
+#pragma once
+
+#include "types.hpp"
+
+namespace keyrail::model {
+
+/// What all the graphs of one export share.
+struct GraphContext {
+  explicit GraphContext(Graph& graph) : graph(graph), types(graph.symbols) {}
+
+  Graph& graph;
+  TypeReader types;
+  /// How often each name was taken. An export's subgraphs reuse the names of other graphs.
+  std::map<std::string, size_t, std::less<>> name_counts = {};
+  std::optional<VariableId> device = {};
+};
+
+class BlockReader {
+ public:
+  /// Adds to `block`. `autocast` is the dtype of the region that it lies in, if any.
+  BlockReader(GraphContext& context, Json source, Block& block, std::optional<DType> autocast = {})
+      : context_(context), source_(source), block_(block), autocast_(autocast) {}
+
+  /// A new variable for one of the graph's inputs, or for a node's output. `argument` names it.
+  VariableId define(Json argument);
+  /// Makes one of the graph's inputs stand for a variable that exists.
+  void bind(Json argument, VariableId variable);
+  VariableId constant(Value value);
+  VariableId find(const std::string& name) const;
+
+  /// Once the inputs are defined or bound: reads the nodes, and returns the graph's outputs.
+  std::vector<VariableId> read();
+
+ private:
+  using Arguments = std::span<const Json>;
+  using Variables = std::vector<VariableId>;
+
+  VariableId define(const std::string& name, Type type);
+  VariableId define_tensor(const std::string& name);
+  void set_name(const std::string& name, VariableId variable);
+
+  VariableId use(Json argument);
+  VariableId use_tensor(const std::string& name);
+  VariableId use_list(Json choice);
+  VariableId use_item(Json list, Json item);
+  /// The variables in these named arguments, with lists spread out.
+  Variables use_spread(Arguments inputs);
+
+  void read_node(Json node);
+  void read_call(const std::string& op, Arguments inputs, Arguments outputs);
+  void read_arithmetic(const Arithmetic& operation, Arguments inputs, Arguments outputs);
+  std::optional<DType> cast_for(std::string_view op, Arguments inputs, Arguments outputs);
+  /// Defines the outputs of a call, adds it, and unpacks those that are lists.
+  void add_call(Node node, Arguments outputs);
+  /// A call that the export did not write, whose result has the given type.
+  VariableId add_implied_call(std::string op, std::vector<Input> inputs, Type type);
+  /// Defines the outputs with lists spread out, and adds the node.
+  void add_spread(Node node, Arguments outputs);
+  void add(Node node);
+
+  /// Fails as unsupported for one that it does not know.
+  void read_higher_order(std::string_view name, Arguments inputs, Arguments outputs);
+  void read_cond(Arguments inputs, Arguments outputs);
+  void read_while_loop(Arguments inputs, Arguments outputs);
+  void read_scan(Json body, Arguments carried, Json rows, Json captured, Arguments outputs);
+  void read_region(Arguments inputs, Arguments outputs, std::optional<DType> autocast);
+  void read_with_effects(Arguments inputs, Arguments outputs);
+  void read_functionalized(Arguments inputs, Arguments outputs);
+  /// A subgraph whose first inputs become parameters, and whose others stand for `captured`.
+  Block read_subgraph(Json input, size_t parameter_count, const Variables& captured);
+
+  GraphContext& context_;
+  Json source_;
+  Block& block_;
+  std::optional<DType> autocast_;
+  std::map<std::string, VariableId, std::less<>> names_;
+  /// These two belong to the node that is being read.
+  Site site_;
+  std::optional<DType> cast_;
+};
+
+/// "aten::add.Tensor" for "torch.ops.aten.add.Tensor". Any other target stays as it is.
+std::string operator_name(std::string_view target);
+
+}  // namespace keyrail::model

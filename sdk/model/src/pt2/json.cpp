@@ -1,0 +1,133 @@
+#include "json.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <limits>
+
+namespace keyrail::model {
+namespace {
+
+// Parsed, a value takes many times the room of its text, so the limits come first.
+void check_limits(std::string_view source, std::string_view name) {
+  int64_t depth = 0;
+  size_t values = 0;
+  for (size_t i = 0; i < source.size(); ++i) {
+    const char c = source[i];
+    if (c == '"') {
+      for (++i; i < source.size() && source[i] != '"'; ++i) {
+        i += source[i] == '\\' ? 1 : 0;
+      }
+    } else if (c == '[' || c == '{') {
+      ++values;
+      if (++depth > static_cast<int64_t>(JsonDocument::max_depth)) {
+        damaged(name, " nests deeper than ", JsonDocument::max_depth, " levels");
+      }
+    } else if (c == ']' || c == '}') {
+      --depth;
+    } else if (c == ',') {
+      ++values;
+    }
+  }
+  if (values > JsonDocument::max_values) {
+    fail(ErrorKind::unsupported, name, " holds more than ", JsonDocument::max_values, " values");
+  }
+}
+
+}  // namespace
+
+JsonDocument::JsonDocument(std::string_view source, std::string name) : name_(std::move(name)) {
+  check_limits(source, name_);
+  try {
+    root_ = std::make_shared<const nlohmann::json>(nlohmann::json::parse(source));
+  } catch (const nlohmann::json::parse_error& error) {
+    damaged(name_, " is not valid JSON at byte ", error.byte);
+  } catch (const nlohmann::json::out_of_range&) {
+    damaged(name_, " holds a number that is out of range");
+  }
+}
+
+void Json::require(bool holds, std::string_view expected) const {
+  if (!holds) {
+    damaged("expected ", expected, " in '", key_, "', got ", value_->type_name());
+  }
+}
+
+std::optional<Json> Json::find(std::string_view key) const {
+  require(value_->is_object(), "an object");
+  const auto& object = value_->get_ref<const nlohmann::json::object_t&>();
+  const auto found = object.find(key);
+  if (found == object.end() || found->second.is_null()) {
+    return std::nullopt;
+  }
+  return Json(found->second, found->first);
+}
+
+Json Json::operator[](std::string_view key) const {
+  const std::optional<Json> found = find(key);
+  if (!found) {
+    damaged("'", key_, "' lacks '", key, "'");
+  }
+  return *found;
+}
+
+std::vector<Json> Json::fields() const {
+  require(value_->is_object(), "an object");
+  std::vector<Json> fields;
+  for (const auto& [key, value] : value_->get_ref<const nlohmann::json::object_t&>()) {
+    fields.emplace_back(value, key);
+  }
+  return fields;
+}
+
+Json Json::choice() const {
+  require(value_->is_object() && value_->size() == 1, "an object with one field");
+  const auto only = value_->begin();
+  return {only.value(), only.key()};
+}
+
+std::vector<Json> Json::items() const {
+  require(is_array(), "an array");
+  std::vector<Json> items;
+  items.reserve(value_->size());
+  for (const nlohmann::json& item : *value_) {
+    items.emplace_back(item, key_);
+  }
+  return items;
+}
+
+bool Json::is_string() const { return value_->is_string(); }
+bool Json::is_array() const { return value_->is_array(); }
+
+bool Json::is_integer() const {
+  return value_->is_number_unsigned() ? value_->get<uint64_t>() <= INT64_MAX
+                                      : value_->is_number_integer();
+}
+
+const std::string& Json::string() const {
+  require(is_string(), "a string");
+  return value_->get_ref<const std::string&>();
+}
+
+int64_t Json::integer() const {
+  require(is_integer(), "a 64-bit integer");
+  return value_->get<int64_t>();
+}
+
+bool Json::boolean() const {
+  require(value_->is_boolean(), "true or false");
+  return value_->get<bool>();
+}
+
+double Json::real() const {
+  using Limits = std::numeric_limits<double>;
+  if (is_string() && (string() == "Infinity" || string() == "-Infinity")) {
+    return string() == "Infinity" ? Limits::infinity() : -Limits::infinity();
+  }
+  if (is_string() && string() == "NaN") {
+    return Limits::quiet_NaN();
+  }
+  require(value_->is_number(), "a number");
+  return value_->get<double>();
+}
+
+}  // namespace keyrail::model
