@@ -6,7 +6,9 @@ target_include_directories(keyrail_cpp PUBLIC include)
 target_compile_features(keyrail_cpp PUBLIC cxx_std_20)
 target_link_libraries(keyrail_cpp PUBLIC Keyrail::abi)
 
-# What a host links: the C++ layer and the core.
+add_subdirectory(generator)
+
+# What a host links: the C++ layer, the operators' functions and the core.
 add_library(keyrail_host INTERFACE)
 add_library(Keyrail::host ALIAS keyrail_host)
-target_link_libraries(keyrail_host INTERFACE Keyrail::cpp Keyrail::core)
+target_link_libraries(keyrail_host INTERFACE Keyrail::aten Keyrail::cpp Keyrail::core)

@@ -1,6 +1,7 @@
 // Everything that a host needs.
 #pragma once
 
+#include <keyrail/aten.hpp>
 #include <keyrail/discovery.hpp>
 #include <keyrail/mode.hpp>
 #include <keyrail/operator.hpp>

@@ -1,0 +1,5 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+keyrail_add_plugin(aten SOURCES ${sources})
+target_include_directories(keyrail_aten PRIVATE .)
+target_link_libraries(keyrail_aten PRIVATE Keyrail::aten keyrail_aten_families)
+add_dependencies(demo_parts keyrail_aten)

@@ -1,0 +1,75 @@
+// Operators that move elements along a dimension.
+#include "declarations.hpp"
+#include "rules/geometry.hpp"
+
+#include <algorithm>
+
+namespace keyrail::aten {
+namespace {
+
+Tensor flip(const Tensor& x, IntList dims) {
+  static const Operator index_select("aten::index_select");
+  dim_mask(dims, x.dim());
+  Tensor result = x;
+  for (const int64_t dim : dims) {
+    if (x.size(dim) > 1) {
+      result =
+          index_select.call(result, dim, arange(x.size(dim) - 1, -1, -1, DType::int64, x.device()));
+    }
+  }
+  return result.is(x) ? clone(x) : result;
+}
+
+Tensor roll_along(const Tensor& x, int64_t shift, int64_t dim) {
+  const int64_t size = x.size(existing_dim(x, dim));
+  const int64_t split = size == 0 ? 0 : (size - shift % size) % size;
+  return cat({slice(x, dim, split), slice(x, dim, 0, split)}, dim);
+}
+
+Tensor roll(const Tensor& x, IntList shifts, IntList dims) {
+  if (dims.empty() && shifts.size() == 1) {
+    return view(roll_along(flatten(x), shifts[0], 0), x.sizes());
+  }
+  if (shifts.empty() || shifts.size() != dims.size()) {
+    fail(ErrorKind::value, "expected a shift for each dimension in ", dims, ", got ", shifts);
+  }
+  Tensor result = x;
+  for (size_t i = 0; i < dims.size(); ++i) {
+    result = roll_along(result, shifts[i], dims[i]);
+  }
+  return result;
+}
+
+Tensor diff(const Tensor& x, int64_t order, int64_t dim, const Tensor& prepend,
+            const Tensor& append) {
+  existing_dim(x, dim);
+  if (order < 0) {
+    fail(ErrorKind::value, "the order cannot be negative, got ", order);
+  }
+  if (order == 0) {
+    return clone(x);
+  }
+  Tensor result = prepend ? cat({prepend, x}, dim) : x;
+  result = append ? cat({result, append}, dim) : result;
+  const int64_t passes = std::clamp<int64_t>(result.size(dim), 1, order);
+  for (int64_t pass = 0; pass < passes; ++pass) {
+    const Tensor later = slice(result, dim, 1);
+    const Tensor earlier = slice(result, dim, 0, -1);
+    result = result.dtype() == DType::boolean ? later ^ earlier : later - earlier;
+  }
+  return result;
+}
+
+}  // namespace
+
+void declare_shifting(Declarations& ops) {
+  ops.composite("flip(Tensor self, int[] dims) -> Tensor", flip);
+  ops.composite("roll(Tensor self, SymInt[1] shifts, int[1] dims=[]) -> Tensor", roll);
+  ops.composite(
+         "diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> "
+         "Tensor",
+         diff)
+      .with_out("out");
+}
+
+}  // namespace keyrail::aten

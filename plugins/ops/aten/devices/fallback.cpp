@@ -1,0 +1,122 @@
+#include "devices/fallback.hpp"
+
+#include "devices/mirror.hpp"
+#include "devices/transfer.hpp"
+
+#include <mutex>
+#include <set>
+
+namespace keyrail::aten {
+namespace {
+
+bool is_first_fallback(const Call& call) {
+  struct Record {
+    std::mutex mutex;
+    std::set<std::tuple<const kr_operator*, uint16_t, uint16_t>> seen;
+  };
+  // Never destroyed: a call may outlive main().
+  static auto* const record = new Record();
+  const kr_device device = call.device().raw();
+  const std::lock_guard lock(record->mutex);
+  return record->seen.emplace(call.op().raw(), device.backend, device.index).second;
+}
+
+void check_policy(const Call& call) {
+  const Device device = call.device();
+  if (!has_data(device)) {
+    fail(ErrorKind::unsupported, "there is no kernel for ", device,
+         ", whose tensors have no elements to copy to the host");
+  }
+  if (call.scope().fallback == KR_FALLBACK_ERROR) {
+    fail(ErrorKind::unsupported, "there is no kernel for ", device, ", and running it on ",
+         Device(), " is forbidden; set the fallback to warn or allow");
+  }
+  if (call.scope().fallback == KR_FALLBACK_WARN && is_first_fallback(call)) {
+    warn(call.op().name(), " has no kernel for ", device, ", so it runs on ", Device(),
+         " and its tensors are copied each way");
+  }
+}
+
+// Calls `visit` with each tensor in a value.
+template <class Visitor>
+void for_each_tensor(const kr_value& value, const Visitor& visit) {
+  if (value.kind == KR_TENSOR) {
+    visit(unbox<Tensor>(value));
+  } else if (value.kind == KR_TENSOR_LIST) {
+    for (const Tensor& tensor : unbox<TensorList>(value)) {
+      if (tensor) {
+        visit(tensor);
+      }
+    }
+  } else if (value.kind == KR_LIST) {
+    for (const kr_value& item : unbox<List<kr_value>>(value)) {
+      for_each_tensor(item, visit);
+    }
+  }
+}
+
+// A copy of the value with each tensor replaced by `convert(tensor)`.
+template <class Converter>
+Value map_tensors(const kr_value& value, const Converter& convert) {
+  if (value.kind == KR_TENSOR) {
+    return convert(unbox<Tensor>(value));
+  }
+  if (value.kind == KR_TENSOR_LIST) {
+    auto tensors = unbox<std::vector<Tensor>>(value);
+    for (Tensor& tensor : tensors) {
+      tensor = tensor ? convert(tensor) : Tensor();
+    }
+    return TensorList(tensors);
+  }
+  if (value.kind == KR_LIST) {
+    std::vector<Value> owners;
+    std::vector<kr_value> items;
+    for (const kr_value& item : unbox<List<kr_value>>(value)) {
+      items.push_back(owners.emplace_back(map_tensors(item, convert)).raw());
+    }
+    return List<kr_value>(items);
+  }
+  return value;
+}
+
+Results call_with_mirror(const Call& call, Mirror& mirror) {
+  std::vector<Value> owners;
+  std::vector<kr_value> args;
+  for (const kr_value& value : call.args()) {
+    Value on_host = value.kind == KR_DEVICE
+                        ? Value(Device())
+                        : map_tensors(value, [&](const Tensor& x) { return mirror.on_host(x); });
+    args.push_back(owners.emplace_back(std::move(on_host)).raw());
+  }
+  return call.op().call_boxed(args);
+}
+
+}  // namespace
+
+void run_on_host(Call& call) {
+  check_policy(call);
+
+  std::vector<Tensor> tensors;
+  for (const kr_value& value : call.args()) {
+    for_each_tensor(value, [&](const Tensor& x) { tensors.push_back(x); });
+  }
+  Mirror mirror(call.device(), tensors);
+  const Results results = call_with_mirror(call, mirror);
+
+  for (size_t i = 0; i < call.args().size(); ++i) {
+    if ((call.op().arguments()[i]->flags & KR_ARGUMENT_WRITTEN) != 0) {
+      for_each_tensor(call.args()[i], [&](const Tensor& x) { mirror.write_back(x); });
+    }
+  }
+  for (size_t i = 0; i < results.size(); ++i) {
+    if ((call.op().results()[i]->flags & KR_ARGUMENT_WRITTEN) != 0) {
+      continue;
+    }
+    kr_value& slot = call.slots()[i];
+    const Tensor offered = slot.kind == KR_TENSOR ? unbox<Tensor>(slot) : Tensor();
+    store(slot,
+          map_tensors(results[i], [&](const Tensor& x) { return mirror.on_device(x, offered); }));
+  }
+}
+
+}  // namespace keyrail::aten

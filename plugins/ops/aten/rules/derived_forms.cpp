@@ -1,0 +1,156 @@
+#include "rules/derived_forms.hpp"
+
+#include "rules/overlap.hpp"
+#include "rules/promotion.hpp"
+
+#include <keyrail/aten.hpp>
+#include <keyrail/closure.hpp>
+
+namespace keyrail::aten {
+namespace {
+
+// The operator under a form. It cannot be looked up until the plugin has started.
+class Base {
+ public:
+  explicit Base(std::string name) : name_(std::move(name)), op_(name_.c_str()) {}
+
+  Operator op() { return Operator(op_.get()); }
+
+ private:
+  std::string name_;
+  detail::LazyOperator op_;
+};
+
+template <void (*form)(const Call&, Operator)>
+kr_closure form_closure(std::string name) {
+  const auto base = std::make_shared<Base>(std::move(name));
+  detail::keep_forever(base);
+  const kr_function run = [](void* state, const kr_call* raw, const kr_value* args,
+                             kr_value* slots) {
+    return guarded([&] { form(Call(raw, args, slots), static_cast<Base*>(state)->op()); });
+  };
+  return {run, base.get()};
+}
+
+// Whether `op` may write to `target` while it reads `args`: see Note [Result slots].
+bool may_offer(const Tensor& target, Operator op, List<kr_value> args) {
+  check_writable(target);
+  bool is_safe = true;
+  for (const kr_value& value : args) {
+    if (value.kind == KR_TENSOR && op.is(KR_OP_POINTWISE)) {
+      is_safe &= checked_overlap(target, unbox<Tensor>(value)) != Overlap::possible;
+    } else if (value.kind == KR_TENSOR) {
+      is_safe &= overlap_of(target, unbox<Tensor>(value)) == Overlap::none;
+    } else if (value.kind == KR_TENSOR_LIST) {
+      for (const Tensor& item : unbox<TensorList>(value)) {
+        is_safe &= !item || overlap_of(target, item) == Overlap::none;
+      }
+    }
+  }
+  return is_safe;
+}
+
+Results call_offering(Operator op, List<kr_value> args, List<kr_value> targets) {
+  Results results(targets.size());
+  for (size_t i = 0; i < targets.size(); ++i) {
+    const Tensor& target = unbox<Tensor>(targets[i]);
+    if (may_offer(target, op, args)) {
+      results.set(i, target);
+    }
+  }
+  check(api().call(op.raw(), args.data(), args.size(), results.data()));
+  return results;
+}
+
+void check_assignable(const Tensor& target, const Tensor& result) {
+  if (!can_cast(result.dtype(), target.dtype())) {
+    fail(ErrorKind::type, "the result is ", result.dtype(), ", which cannot be cast to the ",
+         target.dtype(), " of the tensor to write");
+  }
+  if (result.device() != target.device()) {
+    fail(ErrorKind::value, "the result is on ", result.device(), ", but the tensor to write is on ",
+         target.device());
+  }
+}
+
+void run_alias(const Call& call, Operator op) {
+  check(api().call(op.raw(), call.args().data(), call.args().size(), call.slots().data()));
+}
+
+void run_inplace(const Call& call, Operator op) {
+  const Tensor& self = call.arg<Tensor>(0);
+  const Results results = call_offering(op, call.args(), call.args().first(1));
+  const Tensor& result = results.tensor();
+  if (result.is(self)) {
+    return;
+  }
+  if (result.sizes() != self.sizes()) {
+    fail(ErrorKind::value, "the result has sizes ", result.sizes(),
+         ", so it cannot be written in place to ", self);
+  }
+  check_assignable(self, result);
+  copy_(self, result);
+}
+
+void run_inplace_view(const Call& call, Operator op) {
+  const Results view = op.call_boxed(call.args());
+  check(api().tensor_assign(call.arg<Tensor>(0).raw(), view.tensor().raw()));
+}
+
+void run_copy(const Call& call, Operator op) {
+  const Results views = op.call_boxed(call.args());
+  if (views[0].kind == KR_TENSOR) {
+    call.set_results(clone(views.tensor(), MemoryFormat::contiguous));
+    return;
+  }
+  auto tensors = unbox<std::vector<Tensor>>(views[0]);
+  for (Tensor& tensor : tensors) {
+    tensor = clone(tensor, MemoryFormat::contiguous);
+  }
+  call.set_results(Value(TensorList(tensors)));
+}
+
+void write_out(const Tensor& out, const Tensor& result) {
+  if (out.sizes() == result.sizes()) {
+    copy_(out, result);
+    return;
+  }
+  if (out.numel() != 0) {
+    warn("an out= tensor with sizes ", out.sizes(), " was resized to ", result.sizes(),
+         "; pass one with those sizes, or an empty one");
+  }
+  check(api().tensor_assign(out.raw(), result.to(out.dtype()).raw()));
+}
+
+void run_out(const Call& call, Operator op) {
+  const List<kr_value> args = call.args().first(op.arguments().size());
+  const List<kr_value> outs = call.args().subspan(args.size());
+  const Results results = call_offering(op, args, outs);
+  for (size_t i = 0; i < outs.size(); ++i) {
+    check_assignable(unbox<Tensor>(outs[i]), results.tensor(i));
+  }
+  for (size_t i = 0; i < outs.size(); ++i) {
+    const Tensor& out = unbox<Tensor>(outs[i]);
+    if (!out.is(results.tensor(i))) {
+      write_out(out, results.tensor(i));
+    }
+  }
+}
+
+}  // namespace
+
+kr_closure alias_form(std::string name) { return form_closure<run_alias>(std::move(name)); }
+kr_closure inplace_form(std::string name) { return form_closure<run_inplace>(std::move(name)); }
+kr_closure inplace_view_form(std::string name) {
+  return form_closure<run_inplace_view>(std::move(name));
+}
+kr_closure copy_form(std::string name) { return form_closure<run_copy>(std::move(name)); }
+kr_closure out_form(std::string name) { return form_closure<run_out>(std::move(name)); }
+
+Results forward(const Call& call, Operator op, List<kr_value> args) {
+  Results results = call.take_slots();
+  check(api().call(op.raw(), args.data(), args.size(), results.data()));
+  return results;
+}
+
+}  // namespace keyrail::aten

@@ -1,0 +1,66 @@
+#include "rules/overlap.hpp"
+
+#include "rules/geometry.hpp"
+
+namespace keyrail::aten {
+
+ByteRange byte_range(const Tensor& tensor) {
+  const uint64_t begin = tensor.raw()->byte_offset;
+  if (tensor.numel() == 0) {
+    return {begin, begin};
+  }
+  uint64_t last = 0;
+  for (int64_t d = 0; d < tensor.dim(); ++d) {
+    last += (tensor.sizes()[d] - 1) * tensor.strides()[d];
+  }
+  return {begin, begin + (last + 1) * tensor.element_size()};
+}
+
+Overlap overlap_of(const Tensor& left, const Tensor& right) {
+  if (left.is(right)) {
+    return Overlap::same;
+  }
+  const kr_storage* storage = left.raw()->storage;
+  if (storage != right.raw()->storage || storage == nullptr || left.numel() == 0 ||
+      right.numel() == 0) {
+    return Overlap::none;
+  }
+  const ByteRange a = byte_range(left);
+  const ByteRange b = byte_range(right);
+  if (a.end <= b.begin || b.end <= a.begin) {
+    return Overlap::none;
+  }
+  const bool same_range = a.begin == b.begin && a.end == b.end;
+  if (same_range && left.dtype() == right.dtype() && left.sizes() == right.sizes() &&
+      has_strides(left, right.strides())) {
+    return Overlap::same;
+  }
+  const bool are_dense = is_dense(left) && is_dense(right);
+  // Equal strides over one range differ only in dtype, which PyTorch lets pass.
+  const bool reinterprets = same_range && left.strides() == right.strides();
+  return are_dense && !reinterprets ? Overlap::partial : Overlap::possible;
+}
+
+void check_writable(const Tensor& target) {
+  if (target.is_contiguous()) {
+    return;
+  }
+  for (int64_t d = 0; d < target.dim(); ++d) {
+    if (target.sizes()[d] > 1 && target.strides()[d] == 0) {
+      fail(ErrorKind::value, "cannot write to ", target, " with strides ", target.strides(),
+           ": it is an expanded view, so its elements share memory; clone it first");
+    }
+  }
+}
+
+Overlap checked_overlap(const Tensor& target, const Tensor& source) {
+  const Overlap overlap = overlap_of(target, source);
+  if (overlap == Overlap::partial) {
+    fail(ErrorKind::value, "the tensor to write, ", target, " at offset ", target.storage_offset(),
+         ", partly overlaps the input ", source, " at offset ", source.storage_offset(),
+         "; clone the input first");
+  }
+  return overlap;
+}
+
+}  // namespace keyrail::aten
