@@ -1,0 +1,44 @@
+// The two formats of a line. Each is made before the call, which may change its arguments' shapes,
+// and finished after it with the results or the error.
+#pragma once
+
+#include <keyrail/call.hpp>
+#include <keyrail/json_writer.hpp>
+
+namespace keyrail::logging {
+
+/// [cpu] aten::softmax.int(float32[1, 10], dim=1) -> float32[1, 10]  # head.softmax
+class TextLine {
+ public:
+  explicit TextLine(const Call& call);
+
+  std::string finish(const Results& results) const;
+  std::string finish(const Error& error) const;
+
+ private:
+  Device device_;
+  std::string call_;
+  std::string place_;
+};
+
+/// {"op": "aten::softmax.int", "device": "cpu", "module": "head.softmax", "args": {...}, ...}
+class JsonLine {
+ public:
+  explicit JsonLine(const Call& call);
+
+  std::string finish(const Results& results) const;
+  std::string finish(const Error& error) const;
+
+ private:
+  std::string with(const char* key, const Json& value) const;
+
+  Json::Members members_;
+};
+
+/// Such arguments are left out of a line.
+inline bool is_default(const kr_argument& argument, const kr_value& value) {
+  return (argument.flags & KR_ARGUMENT_HAS_DEFAULT) != 0 && value.kind != KR_TENSOR &&
+         describe(value) == describe(argument.default_value);
+}
+
+}  // namespace keyrail::logging
