@@ -22,6 +22,7 @@ constexpr bool can_cast(DType from, DType to) { return category_of(from) <= cate
 
 /// The dtype in which to compute a result that is rounded to `dtype` at the end.
 constexpr DType widened(DType dtype) { return is_half(dtype) ? DType::float32 : dtype; }
+inline Tensor widened(const Tensor& x) { return x.to(widened(x.dtype())); }
 
 constexpr bool contains(kr_dtype_set set, DType dtype) {
   return (set & KR_DTYPE_BIT(static_cast<kr_dtype>(dtype))) != 0;

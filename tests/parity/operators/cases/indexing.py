@@ -70,6 +70,8 @@ CASES = [
     Case(aten.nonzero, strided(bools(3, 4))),
     Case(aten.nonzero, scalar),
     Case(aten.nonzero, x * 0),
+    Case(aten.nonzero_numpy, bools(3, 4)),
+    Case(aten.where.default, torch.tensor(True)),
     Case(aten.masked_select, x, bools(5, 1)),
     Case(aten.masked_select, scalar, torch.tensor(True)),
     Case(aten.index_copy, x, 1, rows, floats(4, 2, 6)),

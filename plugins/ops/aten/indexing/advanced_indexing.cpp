@@ -1,0 +1,130 @@
+// Indexing by lists of tensors and masks, as in `x[rows, :, columns]` and `x[x > 0] = 1`.
+#include "declarations.hpp"
+#include "indexing/index_tensors.hpp"
+#include "rules/geometry.hpp"
+#include "rules/overlap.hpp"
+#include "rules/requirements.hpp"
+
+#include <keyrail/indexing.hpp>
+
+#include <algorithm>
+
+namespace keyrail::aten {
+namespace {
+
+bool is_mask(const Tensor& index) {
+  return index.dtype() == DType::boolean || index.dtype() == DType::uint8;
+}
+
+bool are_plain(TensorList indices, const Tensor& self) {
+  bool plain = true;
+  for (const Tensor& index : indices) {
+    if (index && (is_mask(index) || !is_plain_index(index, self))) {
+      plain = false;
+    }
+  }
+  return plain;
+}
+
+// A mask covers as many dimensions as it has, and becomes one index for each.
+std::vector<Tensor> plain_indices(TensorList indices, const Tensor& self) {
+  std::vector<Tensor> plain;
+  for (const Tensor& index : indices) {
+    if (!index || !is_mask(index)) {
+      plain.push_back(index ? plain_index(index, self) : index);
+      continue;
+    }
+    const int64_t first = std::ssize(plain);
+    if (index.dim() == 0 || first + index.dim() > self.dim() ||
+        index.sizes() != self.sizes().subspan(first, index.dim())) {
+      fail(ErrorKind::index, "the mask ", index, " does not match the sizes of ", self,
+           " from dimension ", first, " on");
+    }
+    for (const Tensor& column : where(index)) {
+      plain.push_back(plain_index(column, self));
+    }
+  }
+  return plain;
+}
+
+void index_shape(Shapes& out, const Tensor& self, TensorList indices) {
+  if (!are_plain(indices, self)) {
+    out.decline();
+    return;
+  }
+  out.add(Selection(self, indices).sizes, self.dtype());
+}
+
+Tensor adapt_index(const Tensor& self, TensorList indices) {
+  return index(self, plain_indices(indices, self));
+}
+
+// A kernel that read such a tensor could see its own writes, and an index change after its check.
+bool overlaps(const Tensor& x, const Tensor& self) {
+  return x && overlap_of(x, self) != Overlap::none;
+}
+
+bool is_host_number(const Tensor& values, const Tensor& self) {
+  return values.dim() == 0 && values.device() != self.device() && values.device().is_host();
+}
+
+void index_put_shape(Shapes& out, const Tensor& self, TensorList indices, const Tensor& values,
+                     bool /*accumulate*/) {
+  require_same_dtype("values", values, "self", self);
+  check_writable(self);
+  const auto shared = [&](const Tensor& x) { return overlaps(x, self); };
+  if (!are_plain(indices, self) || is_host_number(values, self) || shared(values) ||
+      std::any_of(indices.begin(), indices.end(), shared)) {
+    out.decline();
+    return;
+  }
+  require_broadcast_to("values", values, Selection(self, indices).sizes);
+}
+
+Tensor adapt_index_put(const Tensor& self, TensorList indices, const Tensor& values,
+                       bool accumulate) {
+  const auto apart = [&](const Tensor& x) { return overlaps(x, self) ? clone(x) : x; };
+  std::vector<Tensor> plain = plain_indices(indices, self);
+  std::transform(plain.begin(), plain.end(), plain.begin(), apart);
+  const Tensor source = is_host_number(values, self) ? values.to(self.device()) : apart(values);
+  return index_put_(self, plain, source, accumulate);
+}
+
+Tensor put_into_copy(const Tensor& self, TensorList indices, const Tensor& values,
+                     bool accumulate) {
+  return index_put_(clone(self), indices, values, accumulate);
+}
+
+Tensor select_where(const Tensor& self, const Tensor& mask) {
+  if (mask.dtype() != DType::boolean) {
+    fail(ErrorKind::type, "mask must be bool, got ", mask);
+  }
+  const Dims sizes = broadcast_sizes(self.sizes(), mask.sizes());
+  return index(flatten(expand(self, sizes)), {flatten(expand(mask, sizes))});
+}
+
+std::vector<Tensor> coordinates_where(const Tensor& condition) {
+  return unbind(nonzero(condition.dim() == 0 ? unsqueeze(condition, 0) : condition), 1);
+}
+
+}  // namespace
+
+void declare_advanced_indexing(Declarations& ops) {
+  ops.primitive("index.Tensor(Tensor self, Tensor?[] indices) -> Tensor")
+      .shape(index_shape)
+      .adapter(adapt_index);
+  ops.primitive(
+         "index_put_(Tensor(a!) self, Tensor?[] indices, Tensor values, bool accumulate=False) -> "
+         "Tensor(a!)")
+      .shape(index_put_shape)
+      .adapter(adapt_index_put);
+  ops.composite(
+      "index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor",
+      put_into_copy);
+  ops.primitive("nonzero(Tensor self) -> Tensor").data_dependent();
+  ops.composite("nonzero_numpy(Tensor self) -> Tensor[]", coordinates_where).data_dependent();
+  ops.composite("where(Tensor condition) -> Tensor[]", coordinates_where).data_dependent();
+  ops.composite("masked_select(Tensor self, Tensor mask) -> Tensor", select_where).data_dependent();
+}
+
+}  // namespace keyrail::aten

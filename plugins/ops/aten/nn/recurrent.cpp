@@ -1,0 +1,253 @@
+// LSTM, GRU and plain recurrent networks, over whole sequences and for one step.
+#include "declarations.hpp"
+#include "rules/requirements.hpp"
+
+namespace keyrail::aten {
+namespace {
+
+// Only an LSTM has `cell`.
+struct State {
+  Tensor hidden;
+  Tensor cell = {};
+};
+
+// Of one direction of one layer. Only the first two are always there.
+struct Weights {
+  Tensor input;
+  Tensor hidden;
+  Tensor input_bias;
+  Tensor hidden_bias;
+  Tensor projection = {};
+};
+
+struct Cell {
+  int64_t gates;
+  // The next state, from what the input and the hidden state give to the gates.
+  State (*next)(const Tensor& from_input, const Tensor& from_hidden, const State& state);
+};
+
+// ---- The cells ----
+
+State lstm_next(const Tensor& from_input, const Tensor& from_hidden, const State& state) {
+  enum { input, forget, candidate, output };
+  const std::vector<Tensor> gates = chunk(from_input + from_hidden, 4, 1);
+  const Tensor cell =
+      sigmoid(gates[forget]) * state.cell + sigmoid(gates[input]) * tanh(gates[candidate]);
+  return {sigmoid(gates[output]) * tanh(cell), cell};
+}
+
+State gru_next(const Tensor& from_input, const Tensor& from_hidden, const State& state) {
+  enum { reset, update, candidate };
+  const std::vector<Tensor> x = chunk(from_input, 3, 1);
+  const std::vector<Tensor> h = chunk(from_hidden, 3, 1);
+  const Tensor fresh = tanh(x[candidate] + sigmoid(x[reset] + h[reset]) * h[candidate]);
+  return {fresh + sigmoid(x[update] + h[update]) * (state.hidden - fresh)};
+}
+
+State tanh_next(const Tensor& from_input, const Tensor& from_hidden, const State& /*state*/) {
+  return {tanh(from_input + from_hidden)};
+}
+
+State relu_next(const Tensor& from_input, const Tensor& from_hidden, const State& /*state*/) {
+  return {relu(from_input + from_hidden)};
+}
+
+constexpr Cell lstm_kind = {4, lstm_next};
+constexpr Cell gru_kind = {3, gru_next};
+constexpr Cell tanh_kind = {1, tanh_next};
+constexpr Cell relu_kind = {1, relu_next};
+
+// ---- One step ----
+
+// The sizes are exact, since the cells' arithmetic would broadcast wrong ones without complaint.
+void check_step(const Cell& cell, const Tensor& input, const State& state, const Weights& weights) {
+  require_floating("input", input);
+  require_rank("the hidden state", state.hidden, 2);
+  const int64_t batch = input.size(-2);
+  const int64_t outputs = state.hidden.size(1);
+  const int64_t units = weights.projection ? state.cell.size(-1) : outputs;
+  if (units == 0) {
+    fail(ErrorKind::value, "the state must have at least one feature");
+  }
+  const int64_t rows = product({cell.gates, units});
+
+  const auto require = [&](std::string_view name, const Tensor& tensor, IntList sizes) {
+    require_same_dtype(name, tensor, "input", input);
+    require_sizes(name, tensor, sizes);
+  };
+  require("the hidden state", state.hidden, {batch, outputs});
+  require("the cell state", state.cell, {batch, units});
+  require("weight_ih", weights.input, {rows, input.size(-1)});
+  require("weight_hh", weights.hidden, {rows, outputs});
+  require("bias_ih", weights.input_bias, {rows});
+  require("bias_hh", weights.hidden_bias, {rows});
+  require("weight_hr", weights.projection, {outputs, units});
+}
+
+State step(const Cell& cell, const Tensor& from_input, const State& state, const Weights& weights) {
+  State next =
+      cell.next(from_input, linear(state.hidden, weights.hidden, weights.hidden_bias), state);
+  if (weights.projection) {
+    next.hidden = linear(next.hidden, weights.projection);
+  }
+  return next;
+}
+
+State run_cell(const Cell& cell, const Tensor& input, const State& state, const Weights& weights) {
+  require_rank("input", input, 2);
+  check_step(cell, input, state, weights);
+  return step(cell, linear(input, weights.input, weights.input_bias), state, weights);
+}
+
+// ---- A sequence ----
+
+// Takes and returns [steps, batch, features], and leaves the last state in `state`.
+Tensor run_direction(const Cell& cell, const Tensor& input, State& state, const Weights& weights,
+                     bool backward) {
+  check_step(cell, input, state, weights);
+  // The input's share of the gates needs no state, so one product serves every step.
+  const Tensor from_input = linear(input, weights.input, weights.input_bias);
+  const int64_t steps = input.size(0);
+  std::vector<Tensor> outputs(steps);
+  for (int64_t i = 0; i < steps; ++i) {
+    const int64_t time = backward ? steps - 1 - i : i;
+    state = step(cell, select(from_input, 0, time), state, weights);
+    outputs[time] = state.hidden;
+  }
+  return stack(outputs);
+}
+
+// `params` holds, for each direction of each layer, two weights, then any biases and projection.
+std::vector<Weights> split_weights(TensorList params, int64_t count, bool biased, bool projected) {
+  const int64_t each = 2 + (biased ? 2 : 0) + (projected ? 1 : 0);
+  if (params.length() != product({count, each})) {
+    fail(ErrorKind::value, "params must have ", each, " tensors for each of the ", count,
+         " layers and directions, got ", params.size());
+  }
+  std::vector<Weights> weights;
+  for (int64_t i = 0; i < params.length(); i += each) {
+    weights.push_back({params[i], params[i + 1], biased ? params[i + 2] : Tensor(),
+                       biased ? params[i + 3] : Tensor(),
+                       projected ? params[i + each - 1] : Tensor()});
+  }
+  return weights;
+}
+
+// The output sequence and the last states. `start` has a first dimension of layers * directions.
+std::tuple<Tensor, Tensor, Tensor> run_network(const Cell& cell, const Tensor& input,
+                                               const State& start, TensorList params, bool biased,
+                                               int64_t layers, double p, bool train,
+                                               bool bidirectional, bool batch_first) {
+  require_rank("input", input, 3);
+  Tensor sequence = batch_first ? transpose(input, 0, 1) : input;
+  if (sequence.size(0) == 0 || layers < 1) {
+    fail(ErrorKind::value, "there must be at least one step and one layer, got ", sequence.size(0),
+         " and ", layers);
+  }
+  const int64_t directions = bidirectional ? 2 : 1;
+  const int64_t count = product({layers, directions});
+  const int64_t batch = sequence.size(1);
+  require_sizes("the hidden state", start.hidden, {count, batch, start.hidden.size(-1)});
+  if (start.cell) {
+    require_sizes("the cell state", start.cell, {count, batch, start.cell.size(-1)});
+  }
+  const bool projected = start.cell && start.cell.size(2) != start.hidden.size(2);
+  const std::vector<Weights> weights = split_weights(params, count, biased, projected);
+
+  std::vector<Tensor> hiddens;
+  std::vector<Tensor> cells;
+  for (int64_t layer = 0; layer < layers; ++layer) {
+    const Tensor below = layer > 0 ? dropout(sequence, p, train) : sequence;
+    std::vector<Tensor> outputs;
+    for (int64_t direction = 0; direction < directions; ++direction) {
+      const int64_t i = layer * directions + direction;
+      State state = {select(start.hidden, 0, i), start.cell ? select(start.cell, 0, i) : Tensor()};
+      outputs.push_back(run_direction(cell, below, state, weights[i], direction == 1));
+      hiddens.push_back(state.hidden);
+      cells.push_back(state.cell);
+    }
+    sequence = bidirectional ? cat(outputs, 2) : outputs[0];
+  }
+  return {batch_first ? transpose(sequence, 0, 1) : sequence, stack(hiddens),
+          start.cell ? stack(cells) : Tensor()};
+}
+
+// ---- The operators ----
+
+State lstm_state(TensorList hx) {
+  if (hx.size() != 2) {
+    fail(ErrorKind::value, "hx must be a hidden state and a cell state, got ", hx.size(),
+         " tensors");
+  }
+  return {hx[0], hx[1]};
+}
+
+std::tuple<Tensor, Tensor, Tensor> lstm_network(const Tensor& input, TensorList hx,
+                                                TensorList params, bool biased, int64_t layers,
+                                                double p, bool train, bool bidirectional,
+                                                bool batch_first) {
+  return run_network(lstm_kind, input, lstm_state(hx), params, biased, layers, p, train,
+                     bidirectional, batch_first);
+}
+
+template <const Cell& cell>
+std::tuple<Tensor, Tensor> network(const Tensor& input, const Tensor& hx, TensorList params,
+                                   bool biased, int64_t layers, double p, bool train,
+                                   bool bidirectional, bool batch_first) {
+  const auto results =
+      run_network(cell, input, {hx}, params, biased, layers, p, train, bidirectional, batch_first);
+  return {std::get<0>(results), std::get<1>(results)};
+}
+
+std::tuple<Tensor, Tensor> lstm_step(const Tensor& input, TensorList hx, const Tensor& w_ih,
+                                     const Tensor& w_hh, const Tensor& b_ih, const Tensor& b_hh) {
+  const State next = run_cell(lstm_kind, input, lstm_state(hx), {w_ih, w_hh, b_ih, b_hh});
+  return {next.hidden, next.cell};
+}
+
+template <const Cell& cell>
+Tensor one_step(const Tensor& input, const Tensor& hx, const Tensor& w_ih, const Tensor& w_hh,
+                const Tensor& b_ih, const Tensor& b_hh) {
+  return run_cell(cell, input, {hx}, {w_ih, w_hh, b_ih, b_hh}).hidden;
+}
+
+}  // namespace
+
+void declare_recurrent(Declarations& ops) {
+  ops.composite(
+      "lstm.input(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, "
+      "float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor, "
+      "Tensor)",
+      lstm_network);
+  ops.composite(
+      "gru.input(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float "
+      "dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor)",
+      network<gru_kind>);
+  ops.composite(
+      "rnn_tanh.input(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, "
+      "float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor)",
+      network<tanh_kind>);
+  ops.composite(
+      "rnn_relu.input(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, "
+      "float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor)",
+      network<relu_kind>);
+
+  ops.composite(
+      "lstm_cell(Tensor input, Tensor[] hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? "
+      "b_hh=None) -> (Tensor, Tensor)",
+      lstm_step);
+  ops.composite(
+      "gru_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? "
+      "b_hh=None) -> Tensor",
+      one_step<gru_kind>);
+  ops.composite(
+      "rnn_tanh_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? "
+      "b_hh=None) -> Tensor",
+      one_step<tanh_kind>);
+  ops.composite(
+      "rnn_relu_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? "
+      "b_hh=None) -> Tensor",
+      one_step<relu_kind>);
+}
+
+}  // namespace keyrail::aten
