@@ -13,6 +13,7 @@ KEYRAIL_PLUGIN(plugin) {
   add_arithmetic_kernels(kernels);
   add_comparison_kernels(kernels);
   add_copying_kernels(kernels);
+  add_dense_kernels(kernels);
   add_division_kernels(kernels);
   add_indexing_kernels(kernels);
   add_normalization_kernels(kernels);

@@ -11,6 +11,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <limits>
+#include <utility>
 
 // AVX-512 and AVX2 repay the time that they take to build. Elsewhere the baseline is good: NEON.
 #if HWY_ARCH_X86_64
@@ -33,6 +34,8 @@ HWY_BEFORE_NAMESPACE();
 #include "simd/halves-inl.hpp"
 #include "simd/folds-inl.hpp"
 #include "simd/normalize-inl.hpp"
+#include "dense/products-inl.hpp"
+#include "dense/taps-inl.hpp"
 // clang-format on
 
 namespace keyrail::cpu::HWY_NAMESPACE {
@@ -44,6 +47,8 @@ inline Routines make_routines(const char* target) {
   add_halves(routines);
   add_folds(routines);
   add_normalizers(routines);
+  add_products(routines.dense);
+  add_taps(routines.dense);
   return routines;
 }
 

@@ -1,0 +1,13 @@
+// The kernels whose work outgrows their data: products, windows and attention.
+#pragma once
+
+#include <keyrail/kernels.hpp>
+
+namespace keyrail::cpu {
+
+void add_matmul_kernels(const Kernels& kernels);
+void add_convolution_kernels(const Kernels& kernels);
+void add_pooling_kernels(const Kernels& kernels);
+void add_attention_kernels(const Kernels& kernels);
+
+}  // namespace keyrail::cpu

@@ -1,0 +1,179 @@
+#include <keyrail/scope.hpp>
+
+#include <random>
+#include <thread>
+
+#include "array.hpp"
+
+namespace {
+
+using kr::DType;
+using kr::Tensor;
+
+struct Layer {
+  Tensor weight;
+  Tensor bias = {};
+  Ints stride = {1, 1};
+  Ints padding = {0, 0};
+  Ints dilation = {1, 1};
+  bool transposed = false;
+  Ints output_padding = {0, 0};
+  int64_t groups = 1;
+
+  Tensor run(const Tensor& input) const {
+    return aten("convolution", input, weight, bias, kr::IntList(stride), kr::IntList(padding),
+                kr::IntList(dilation), transposed, kr::IntList(output_padding), groups);
+  }
+
+  Ints result_sizes(const Ints& input) const {
+    Ints sizes = {input[0], transposed ? weight.size(1) * groups : weight.size(0)};
+    for (size_t d = 0; d < stride.size(); ++d) {
+      const int64_t reach = dilation[d] * (weight.sizes()[d + 2] - 1) - 2 * padding[d];
+      sizes.push_back(transposed ? (input[d + 2] - 1) * stride[d] + reach + output_padding[d] + 1
+                                 : (input[d + 2] - reach - 1) / stride[d] + 1);
+    }
+    return sizes;
+  }
+
+  // Each weight joins an element of a feature map to one of an image. Transposing swaps their
+  // roles.
+  Array reference(const Array& input) const {
+    Array out(result_sizes(input.sizes));
+    const Array weights(weight);
+    const Ints& image_sizes = transposed ? out.sizes : input.sizes;
+    const Ints& feature_sizes = transposed ? input.sizes : out.sizes;
+    const std::vector<Ints> taps = indices_of({weights.sizes.begin() + 1, weights.sizes.end()});
+    Ints image(image_sizes.size());
+    for (const Ints& feature : indices_of(feature_sizes)) {
+      const double* factor = &weights.values[feature[1] * taps.size()];
+      for (const Ints& tap : taps) {
+        image[0] = feature[0];
+        image[1] = feature[1] / (weights.sizes[0] / groups) * weights.sizes[1] + tap[0];
+        bool is_inside = true;
+        for (size_t d = 0; d < stride.size(); ++d) {
+          image[d + 2] = feature[d + 2] * stride[d] - padding[d] + tap[d + 1] * dilation[d];
+          is_inside = is_inside && image[d + 2] >= 0 && image[d + 2] < image_sizes[d + 2];
+        }
+        if (is_inside) {
+          out(transposed ? image : feature) += *factor * input(transposed ? feature : image);
+        }
+        ++factor;
+      }
+    }
+    if (bias) {
+      const Array biases(bias);
+      for (const Ints& index : indices_of(out.sizes)) {
+        out(index) += biases.values[index[1]];
+      }
+    }
+    return out;
+  }
+};
+
+void check_random_layers(DType dtype, int count) {
+  std::minstd_rand random;
+  const auto pick = [&](const Ints& choices) { return choices[random() % choices.size()]; };
+  const auto storing = [&] { return Storing{dtype, Arrangement(random() % 4), random() % 2 == 0}; };
+  for (int i = 0; i < count; ++i) {
+    const int64_t rank = pick({1, 2, 2, 3});
+    Layer layer{{}, {}, {}, {}, {}, pick({0, 0, 1}) == 1, {}, pick({1, 1, 2, 9})};
+    const Ints widths = layer.groups == 9 ? Ints{1, 1, 2} : Ints{1, 3, rank == 3 ? 4 : 17};
+    Ints weight = {pick(widths) * layer.groups, pick(widths)};
+    Ints input = {pick({1, 2}), layer.transposed ? weight[0] : weight[1] * layer.groups};
+    for (int64_t d = 0; d < rank; ++d) {
+      weight.push_back(pick({1, 2, 3}));
+      layer.stride.push_back(pick({1, 1, 2, 3}));
+      layer.dilation.push_back(pick({1, 1, 2}));
+      layer.padding.push_back(pick({0, 0, 1, 2}));
+      layer.output_padding.push_back(layer.transposed ? pick({0, layer.stride[d] - 1}) : 0);
+      const int64_t reach = layer.dilation[d] * (weight.back() - 1) - 2 * layer.padding[d];
+      const int64_t least = 1 + std::max<int64_t>(layer.transposed ? -reach : reach, 0);
+      input.push_back(least + pick({0, 1, rank == 3 ? 2 : 5}));
+    }
+    layer.weight = small_integers(weight, storing());
+    if (pick({0, 1}) == 1) {
+      layer.bias = small_integers({layer.result_sizes(input)[1]}, {dtype, Arrangement::spread});
+    }
+    INFO("input ", input, ", weight ", weight, ", stride ", layer.stride, ", padding ",
+         layer.padding, ", dilation ", layer.dilation, ", groups ", layer.groups, ", transposed ",
+         layer.transposed);
+    const Tensor image = small_integers(input, storing());
+    CHECK(distance(layer.run(image), layer.reference(image)) == 0);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("convolution is right for any rank, window, groups and strides") {
+  check_random_layers(DType::float32, 400);
+}
+
+TEST_CASE("convolution is right in the other floating dtypes") {
+  for (const DType dtype : {DType::float64, DType::float16, DType::bfloat16}) {
+    check_random_layers(dtype, 40);
+  }
+}
+
+TEST_CASE("convolution is right when its windows are too many to unroll at once") {
+  const Tensor input = small_integers({1, 1, 130, 130}, {DType::float64});
+  for (const bool transposed : {false, true}) {
+    const Layer layer{.weight = small_integers({1, 1, 9, 9}, {DType::float64}),
+                      .transposed = transposed};
+    CHECK(distance(layer.run(input), layer.reference(input)) == 0);
+  }
+}
+
+TEST_CASE("convolution of an empty batch is empty") {
+  const Layer layer{.weight = small_integers({4, 3, 2, 2})};
+  CHECK(sizes_of(layer.run(small_integers({0, 3, 5, 5}))) == Ints{0, 4, 4, 4});
+}
+
+TEST_CASE("convolution gives PyTorch's strides, but channels-last inside a model") {
+  const Layer layer{.weight = small_integers({4, 3, 2, 2})};
+  const Tensor input = small_integers({1, 3, 5, 5});
+  CHECK(layer.run(input).is_contiguous());
+
+  const kr_site site{sizeof(kr_site), 0, "", ""};
+  kr::Scope model;
+  model.set_site(&site);
+  const Tensor out = layer.run(input);
+  CHECK(out.stride(1) == 1);
+  CHECK(distance(out, layer.reference(input)) == 0);
+}
+
+TEST_CASE("one weight serves any image size and thread count, and follows writes") {
+  const Layer layer{.weight = small_integers({20, 5, 3, 3}, {.is_constant = true})};
+  for (const int64_t size : {3, 8, 12}) {
+    const Tensor input = small_integers({1, 5, size, size});
+    for (const uint32_t threads : {1, 4}) {
+      const kr::Scope scope({.threads = threads});
+      CHECK(distance(layer.run(input), layer.reference(input)) == 0);
+    }
+    aten("copy_", layer.weight, small_integers({20, 5, 3, 3}));
+    CHECK(distance(layer.run(input), layer.reference(input)) == 0);
+  }
+}
+
+TEST_CASE("threads that run one convolution at once do not disturb one another") {
+  const Layer layer{.weight = small_integers({20, 6, 3, 3}, {.is_constant = true}),
+                    .padding = {1, 1}};
+  const std::vector<Tensor> inputs = {small_integers({1, 6, 12, 12}),
+                                      small_integers({1, 6, 12, 12})};
+  std::vector<std::vector<Tensor>> outputs(inputs.size(), std::vector<Tensor>(30));
+  {
+    std::vector<std::jthread> threads;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      threads.emplace_back([&, i] {
+        for (Tensor& out : outputs[i]) {
+          out = layer.run(inputs[i]);
+        }
+      });
+    }
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Array expected = layer.reference(inputs[i]);
+    for (const Tensor& out : outputs[i]) {
+      CHECK(distance(out, expected) == 0);
+    }
+  }
+}
