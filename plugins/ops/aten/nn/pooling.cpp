@@ -70,7 +70,9 @@ Tensor max_pool_values(const Tensor& self, IntList kernel, IntList stride, IntLi
 void avg_pool_shape(Shapes& out, const Tensor& self, IntList kernel, IntList stride,
                     IntList padding, bool ceil_mode, bool /*count_include_pad*/,
                     std::optional<int64_t> divisor) {
-  require_floating("self", self);
+  if (self.dtype() != DType::int64) {
+    require_floating("self", self);
+  }
   if (divisor == 0) {
     fail(ErrorKind::value, "divisor_override must not be 0");
   }
