@@ -1,0 +1,50 @@
+// The subcommands and their options. Each has a file in commands/, and throws to fail.
+#pragma once
+
+#include <keyrail/scope.hpp>
+
+#include <string>
+#include <vector>
+
+namespace keyrail::cli {
+
+struct RunOptions {
+  std::string model;
+  std::vector<std::string> arguments;
+  /// Empty, or ends in .npy or .safetensors.
+  std::string output;
+  /// Empty for the host.
+  std::string device;
+  std::vector<std::string> modes;
+  std::string method = "forward";
+  uint32_t threads = 0;
+  Fallback fallback = Fallback::warn;
+};
+
+struct BenchOptions {
+  RunOptions run;
+  /// 0 for as many as fit in about a second.
+  uint32_t runs = 0;
+  bool json = false;
+};
+
+struct GraphOptions {
+  std::string model;
+  std::string method = "forward";
+  bool json = false;
+};
+
+struct OpsOptions {
+  std::string filter;
+  std::string device;
+  bool json = false;
+};
+
+void run(const RunOptions& options);
+void bench(const BenchOptions& options);
+void show_graph(const GraphOptions& options);
+void list_plugins(bool json);
+void list_devices(bool json);
+void list_ops(const OpsOptions& options);
+
+}  // namespace keyrail::cli

@@ -1,0 +1,134 @@
+#include "session.hpp"
+
+#include "results.hpp"
+
+#include <keyrail/mode.hpp>
+#include <keyrail/tensor_files.hpp>
+
+#include <cstdlib>
+
+namespace keyrail::cli {
+namespace {
+
+std::vector<std::shared_ptr<kr_mode>> create_modes(const std::vector<std::string>& specs) {
+  std::vector<std::shared_ptr<kr_mode>> modes;
+  for (const std::string& spec : specs) {
+    kr_mode* mode = nullptr;
+    check(api().mode_create(spec.c_str(), nullptr, 0, &mode));
+    modes.emplace_back(mode, api().mode_release);
+  }
+  return modes;
+}
+
+bool environment_sets_modes() {
+  const char* modes = std::getenv("KEYRAIL_MODES");
+  return modes != nullptr && *modes != '\0';
+}
+
+void enter_in_turn(std::span<const std::shared_ptr<kr_mode>> modes,
+                   const std::function<void()>& body) {
+  if (modes.empty()) {
+    return body();
+  }
+  ModeGuard guard(modes.front().get());
+  enter_in_turn(modes.subspan(1), body);
+  guard.leave();
+}
+
+// The model's own errors at run time do not name its file.
+[[noreturn]] void fail_in(const std::string& model, const Error& error,
+                          const std::string& detail = {}) {
+  throw Error(error.kind(), text(printable(model), ": ", error.what(), detail), error.plugin());
+}
+
+}  // namespace
+
+Session::Session(const RunOptions& options)
+    : options_(options),
+      modes_(create_modes(options.modes)),
+      has_modes_(!modes_.empty() || environment_sets_modes()),
+      show_calls_(!has_modes_),
+      model_(load()),
+      method_(find_method(model_, options.model, options.method)) {
+  check_results_fit(options.output, method_);
+  const std::vector<Argument> arguments = read_arguments(options.arguments);
+  try {
+    inputs_ = options.arguments.empty() ? sample_inputs() : bind_arguments(method_, arguments);
+    for (Value& value : inputs_.values) {
+      if (value.is_tensor()) {
+        value = value.tensor().to(device());
+      }
+    }
+    device().synchronize();
+  } catch (const Error& error) {
+    fail_in(options.model, error);
+  }
+}
+
+Model Session::load() {
+  if (!options_.output.empty()) {
+    check_writable(options_.output);
+  }
+  ModelOptions settings{options_.device, options_.threads, options_.fallback};
+  if (progress_.enabled() && !environment_sets_modes()) {
+    settings.progress = [this](Stage stage, uint64_t done, uint64_t total) {
+      if (stage == Stage::load || show_calls_) {
+        progress_.update(stage == Stage::load ? "loading" : "running", done, total);
+      }
+    };
+  }
+
+  const Clock::time_point start = Clock::now();
+  // Found first, so that its error is not laid at the model's door.
+  const Device device = options_.device.empty() ? Device() : Device(options_.device);
+  Model model = Model::load(options_.model, settings);
+  device.synchronize();
+  load_time_ = Clock::now() - start;
+  return model;
+}
+
+Inputs Session::sample_inputs() const {
+  if (method_.inputs().empty()) {
+    return {};
+  }
+  try {
+    return {method_.sample_inputs(), {}};
+  } catch (const Error& error) {
+    fail(error.kind(), error.what(),
+         "\n  Give its inputs as arguments: `keyrail graph` lists them.");
+  }
+}
+
+void Session::under_modes(const std::function<void()>& body) const { enter_in_turn(modes_, body); }
+
+Output Session::call() const {
+  try {
+    Output output = method_.run(inputs_.values);
+    device().synchronize();
+    return output;
+  } catch (const Error& error) {
+    const bool blames_inputs = !inputs_.sources.empty() && (error.kind() == ErrorKind::type ||
+                                                            error.kind() == ErrorKind::value ||
+                                                            error.kind() == ErrorKind::index);
+    fail_in(options_.model, error, blames_inputs ? text("\n  given: ", inputs_.sources) : "");
+  }
+}
+
+void Session::save(const Output& output) const { save_results(options_.output, method_, output); }
+
+void Session::show_progress(std::string_view activity, uint64_t done, uint64_t total) {
+  show_calls_ = false;
+  if (!has_modes_) {
+    progress_.update(activity, done, total);
+  }
+}
+
+Method find_method(const Model& model, const std::string& path, const std::string& name) {
+  try {
+    return model.method(name);
+  } catch (const Error& error) {
+    fail_in(path, error);
+  }
+}
+
+}  // namespace keyrail::cli
