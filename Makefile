@@ -27,8 +27,13 @@ lint: with-tests
 parity: all
 	python="$$(cmake/set-up-oracle.sh)" && "$$python" -m pytest $(PYTEST_ARGS)
 
-bench: all
-	build/bin/keyrail bench $(DIGITS)/digits.pt2
+# Times Keyrail and libtorch in turn. `make bench BENCH_ARGS='--only ResNet'` runs a part.
+bench: configure
+	@cmake/install-dependencies.sh bench
+	cmake --preset release
+	cmake --build build --target bench_cases bench_first_result
+	@apps/bench/set-up.sh build
+	python3 apps/bench/compare.py build $(BENCH_ARGS)
 
 clean:
 	rm -rf build

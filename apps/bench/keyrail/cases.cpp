@@ -1,0 +1,58 @@
+// bench_cases [Google Benchmark's options] [MODEL INPUTS THREADS]
+//
+// Times the model, or without one the single operators. It is the twin of libtorch/cases.cpp.
+#include <keyrail/aten.hpp>
+#include <keyrail/model.hpp>
+#include <keyrail/tensor_files.hpp>
+
+#include <cstdio>
+
+#include "../timing.hpp"
+
+namespace kr = keyrail;
+
+namespace {
+
+void add_operators() {
+  const kr::Operator identity("bench::identity");
+  const kr::Tensor x = kr::Tensor::of<float>({1, 2, 3, 4});
+  const kr::Tensor y = kr::Tensor::of<float>({5, 6, 7, 8});
+  const kr::Tensor matrix = kr::ones({8, 8});
+  add_benchmark("identity", [=] { return identity.call(x); });
+  add_benchmark("add", [=] { return kr::add(x, y); });
+  add_benchmark("view", [=] { return kr::view(x, {2, 2}); });
+  add_benchmark("mm", [=] { return kr::mm(matrix, matrix); });
+}
+
+void add_model(const char* path, const char* inputs_path, uint32_t threads) {
+  const kr::Method forward = kr::Model::load(path, {.threads = threads}).method();
+  std::vector<kr::Value> inputs;
+  const kr::NamedTensors tensors = kr::read_tensor_file(inputs_path).tensors;
+  while (inputs.size() < tensors.size()) {
+    inputs.emplace_back(tensors.at(std::to_string(inputs.size())));
+  }
+  for (int i = 0; i < warm_up_runs; ++i) {
+    forward.run(inputs);
+  }
+  const kr::Tensor first = forward.run(inputs).values().front().tensor();
+  benchmark::AddCustomContext("answer", kr::text(kr::sum(kr::abs(first)).item()));
+  add_benchmark("model", [=] { return forward.run(inputs); });
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  benchmark::Initialize(&argc, argv);
+  if (argc == 1) {
+    add_operators();
+  } else if (argc == 4) {
+    add_model(argv[1], argv[2], std::stoi(argv[3]));
+  } else {
+    std::fprintf(stderr, "usage: %s [--benchmark_OPTION]... [MODEL INPUTS THREADS]\n", argv[0]);
+    return 2;
+  }
+  benchmark::RunSpecifiedBenchmarks();
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  return 1;
+}

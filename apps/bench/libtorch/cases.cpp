@@ -1,0 +1,78 @@
+// bench_cases [Google Benchmark's options] [MODEL INPUTS THREADS [optimized]]
+//
+// The twin of keyrail/cases.cpp.
+#include <ATen/ATen.h>
+#include <ATen/Parallel.h>
+#include <ATen/core/dispatch/Dispatcher.h>
+#include <c10/core/InferenceMode.h>
+#include <torch/csrc/jit/serialization/import.h>
+#include <torch/csrc/jit/serialization/pickle.h>
+#include <torch/library.h>
+
+#include <cstdio>
+#include <fstream>
+
+#include "../timing.hpp"
+
+namespace {
+
+at::Tensor identity_kernel(const at::Tensor& self) { return self; }
+
+void add_operators() {
+  const auto identity = c10::Dispatcher::singleton()
+                            .findSchemaOrThrow("bench::identity", "")
+                            .typed<at::Tensor(const at::Tensor&)>();
+  const at::Tensor x = at::tensor({1.0F, 2.0F, 3.0F, 4.0F});
+  const at::Tensor y = at::tensor({5.0F, 6.0F, 7.0F, 8.0F});
+  const at::Tensor matrix = at::ones({8, 8});
+  add_benchmark("identity", [=] { return identity.call(x); });
+  add_benchmark("add", [=] { return at::add(x, y); });
+  add_benchmark("view", [=] { return x.view({2, 2}); });
+  add_benchmark("mm", [=] { return at::mm(matrix, matrix); });
+}
+
+std::vector<c10::IValue> load_inputs(const char* path) {
+  std::ifstream file(path, std::ios::binary);
+  const std::vector<char> bytes(std::istreambuf_iterator<char>(file), {});
+  return torch::jit::pickle_load(bytes).toTupleRef().elements().vec();
+}
+
+void add_model(const char* path, const char* inputs_path, int threads, bool is_optimized) {
+  at::set_num_threads(threads);
+  torch::jit::Module module = torch::jit::load(path);
+  if (is_optimized) {
+    module = torch::jit::optimize_for_inference(module);
+  }
+  const torch::jit::Method forward = module.get_method("forward");
+  const std::vector<c10::IValue> inputs = load_inputs(inputs_path);
+  for (int i = 0; i < warm_up_runs; ++i) {
+    forward(inputs);
+  }
+  const c10::IValue out = forward(inputs);
+  const at::Tensor first = (out.isTuple() ? out.toTupleRef().elements()[0] : out).toTensor();
+  benchmark::AddCustomContext("answer", std::to_string(first.abs().sum().item<double>()));
+  // A method does not keep its module alive.
+  add_benchmark("model", [module, forward, inputs] { return forward(inputs); });
+}
+
+}  // namespace
+
+TORCH_LIBRARY(bench, library) {
+  library.def("identity(Tensor self) -> Tensor");
+  library.impl("identity", c10::DispatchKey::CPU, TORCH_FN(identity_kernel));
+}
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  const c10::InferenceMode inference;
+  if (argc == 1) {
+    add_operators();
+  } else if (argc == 4 || argc == 5) {
+    add_model(argv[1], argv[2], std::stoi(argv[3]), argc == 5);
+  } else {
+    std::fprintf(stderr, "usage: %s [--benchmark_OPTION]... [MODEL INPUTS THREADS [optimized]]\n",
+                 argv[0]);
+    return 2;
+  }
+  benchmark::RunSpecifiedBenchmarks();
+}
