@@ -89,7 +89,8 @@ def print_row(row: Row, ours: float, peer: float | None = None, best: float | No
     cells = [quantity(ours, row.unit)]
     if peer is not None:
         cells += [quantity(peer, row.unit), f"{ours / peer:.3f}"]
-        cells += [f"<= {row.target}", verdict(ours <= row.target * peer)] if row.target else ["", ""]
+        is_met = ours <= (row.target or 0) * peer
+        cells += [f"<= {row.target}", verdict(is_met)] if row.target else ["", ""]
     if best is not None:
         cells += [quantity(best, row.unit), f"{ours / best:.3f}"]
     print_line(row.label, *cells)
