@@ -112,7 +112,8 @@ void Catalog::scan() {
         continue;
       }
       plugin.folder = folder;
-      if (!in_use(plugin)) {
+      // One that failed to start is tried again only when the host asks for it by name.
+      if (plugin.contribution == nullptr) {
         read_into(plugin, path);
         if (contains(switched_off, plugin.manifest.name)) {
           plugin.disabled = "it is switched off by KEYRAIL_DISABLE";
@@ -289,12 +290,17 @@ void Catalog::start_kernels_for(std::string_view device) {
 }
 
 void Catalog::load(std::string_view name) {
-  scan();
   for (Plugin* plugin : ranked_) {
-    if (plugin->manifest.name == name && plugin->state == Plugin::State::started) {
+    if (plugin->manifest.name != name) {
+      continue;
+    }
+    if (in_use(*plugin)) {
       plugin->disabled.clear();
+    } else {
+      plugin->contribution = nullptr;
     }
   }
+  scan();
   publish(ranked_);
   start_best({
       [&](const Plugin& plugin) { return plugin.manifest.name == name; },

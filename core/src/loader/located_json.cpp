@@ -58,10 +58,18 @@ class Locator {
 
   LocatedJson parse() {
     LocatedJson result;
-    result.root = nlohmann::json::parse(stream_, [this](int, Event event, nlohmann::json& value) {
-      see(event, value);
-      return true;
-    });
+    try {
+      result.root = nlohmann::json::parse(stream_, [this](int, Event event, nlohmann::json& value) {
+        see(event, value);
+        return true;
+      });
+    } catch (const nlohmann::json::parse_error& error) {
+      // "[json.exception.parse_error.101] parse error at line 3, column 7: syntax error ..."
+      const std::string message = error.what();
+      throw FileFault(message.substr(message.find("line ")));
+    } catch (const nlohmann::json::out_of_range&) {
+      refuse("a number is too large");
+    }
     result.lines = std::move(lines_);
     return result;
   }
@@ -121,13 +129,6 @@ class Locator {
   size_t line_ = 1;
 };
 
-// The library's message, less its prefix: "line 3, column 7: syntax error while parsing ...".
-std::string cause_of(const nlohmann::json::exception& error) {
-  const std::string_view message = error.what();
-  const size_t line = message.find("line ");
-  return std::string(message.substr(line != std::string_view::npos ? line : message.find(' ') + 1));
-}
-
 }  // namespace
 
 LocatedJson read_json(const std::string& path) {
@@ -139,11 +140,7 @@ LocatedJson read_json(const std::string& path) {
   if (text.find('\0') != std::string::npos) {
     throw FileFault("line 1: is not UTF-8 text; if it is UTF-16, save it as UTF-8");
   }
-  try {
-    return Locator(text).parse();
-  } catch (const nlohmann::json::exception& error) {
-    throw FileFault(cause_of(error));
-  }
+  return Locator(text).parse();
 }
 
 }  // namespace keyrail::core

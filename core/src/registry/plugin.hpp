@@ -52,6 +52,7 @@ struct kr_plugin {
   /// Why it failed, or why it is switched off.
   std::string failure;
   std::string disabled;
+  /// NULL until a start has been tried.
   keyrail::core::Contribution* contribution = nullptr;
 
   bool usable() const {

@@ -146,7 +146,8 @@ class Parser {
       }
       const bool holds_none = (parameter.flags & KR_ARGUMENT_OPTIONAL) != 0;
       parameter.item_kinds = parameter.kinds;
-      parameter.kinds = kind_bit(holds_none && base->list != KR_TENSOR_LIST ? KR_LIST : base->list);
+      const bool is_plain = !holds_none || base->list == KR_TENSOR_LIST;
+      parameter.kinds = is_plain ? kind_bit(base->list) : kind_bit(KR_LIST);
       parameter.flags &= ~KR_ARGUMENT_OPTIONAL;
       read_alias(parameter);
       read_optional(parameter);
