@@ -7,19 +7,22 @@
 namespace keyrail::aten {
 namespace {
 
+// How many steps there are from start to end. Doubles could not tell large integers apart.
+double count_steps(Scalar start, Scalar end, Scalar step) {
+  int64_t span = 0;
+  if (start.is_floating() || end.is_floating() ||
+      __builtin_sub_overflow(end.to<int64_t>(), start.to<int64_t>(), &span)) {
+    return (end.to<double>() - start.to<double>()) / step.to<double>();
+  }
+  return static_cast<double>(span) / step.to<double>();
+}
+
 int64_t range_length(Scalar start, Scalar end, Scalar step) {
-  const double span = end.to<double>() - start.to<double>();
-  const double steps = span / step.to<double>();
-  if (step.to<double>() == 0 || !std::isfinite(span) || !(steps >= 0) || steps >= 0x1p62) {
+  const double steps = count_steps(start, end, step);
+  if (std::isnan(steps) || steps < 0 || steps >= 0x1p62) {
     fail(ErrorKind::value, "steps of ", step, " do not lead from ", start, " to ", end);
   }
-  int64_t exact_span = 0;
-  if (start.is_floating() || end.is_floating() || step.is_floating() ||
-      __builtin_sub_overflow(end.to<int64_t>(), start.to<int64_t>(), &exact_span)) {
-    return static_cast<int64_t>(std::ceil(steps));
-  }
-  const auto stride = step.to<int64_t>();
-  return exact_span / stride + (exact_span % stride != 0 ? 1 : 0);
+  return static_cast<int64_t>(std::ceil(steps));
 }
 
 // `count` is how many numbers come before the options.

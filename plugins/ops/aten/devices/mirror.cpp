@@ -20,7 +20,7 @@ Tensor same_view_of(const Storage& storage, const Tensor& tensor, uint64_t byte_
 
 Mirror::Mirror(Device device, TensorList tensors) : device_(device) {
   for (const Tensor& tensor : tensors) {
-    if (tensor.device() == device && tensor.numel() > 0) {
+    if (tensor.numel() > 0) {
       include(tensor);
     }
   }
@@ -54,9 +54,6 @@ const Mirror::Region* Mirror::region_of(const Tensor& tensor) const {
 }
 
 Tensor Mirror::on_host(const Tensor& tensor) {
-  if (tensor.device() != device_) {
-    return tensor;
-  }
   for (const StandIn& stand_in : stand_ins_) {
     if (stand_in.original.is(tensor)) {
       return stand_in.copy;
@@ -71,9 +68,6 @@ Tensor Mirror::on_host(const Tensor& tensor) {
 }
 
 void Mirror::write_back(const Tensor& tensor) {
-  if (tensor.device() != device_) {
-    return;
-  }
   const Tensor written = on_host(tensor);
   if (const Region* region = region_of(written)) {
     // The gaps between its elements hold what was downloaded, or what the operator wrote there.

@@ -10,7 +10,7 @@ namespace keyrail::aten {
 /// operator finds the same views and overlaps.
 class Mirror {
  public:
-  /// Copies what the tensors reach of their storages, and waits. Host tensors need no copy.
+  /// Copies what the tensors, all on that device, reach of their storages, and waits.
   Mirror(Device device, TensorList tensors);
 
   /// The stand-in for one of those tensors; the same one each time.

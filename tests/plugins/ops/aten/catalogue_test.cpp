@@ -1,0 +1,40 @@
+// What must hold of every operator.
+#include "examples.hpp"
+
+TEST_CASE("there are at most 64 primitives, and every other operator needs no backend kernel") {
+  const kr::Device bare = test_device("deferred");
+  size_t primitives = 0;
+  for (const kr::Operator op : kr::operators("aten")) {
+    INFO(op.name());
+    const kr::RouteKind route = kr::route(op, bare).kind;
+    if (op.is(KR_OP_PRIMITIVE)) {
+      ++primitives;
+      CHECK(route == kr::RouteKind::fallback);
+    } else {
+      CHECK((route == kr::RouteKind::decomposed || route == kr::RouteKind::any_device));
+    }
+  }
+  CHECK(primitives > 0);
+  CHECK(primitives <= 64);
+}
+
+TEST_CASE("derived forms have PyTorch's schemas") {
+  for (const std::string schema : {
+           "aten::add_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)",
+           "aten::__iand__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)",
+           "aten::mul.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)",
+           "aten::max.dim_max(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) max, "
+           "Tensor(b!) max_values) -> (Tensor(a!) values, Tensor(b!) indices)",
+           "aten::unsqueeze_(Tensor(a!) self, int dim) -> Tensor(a!)",
+           "aten::unbind_copy.int(Tensor self, int dim=0) -> Tensor[]",
+       }) {
+    CHECK(kr::Operator(schema.substr(0, schema.find('('))).schema() == schema);
+  }
+}
+
+TEST_CASE("aliases and derived forms of a pointwise operator are pointwise, but not primitive") {
+  for (const char* name : {"aten::add.Scalar", "aten::add_.Scalar", "aten::add.out"}) {
+    CHECK(kr::Operator(name).is(KR_OP_POINTWISE));
+    CHECK_FALSE(kr::Operator(name).is(KR_OP_PRIMITIVE));
+  }
+}

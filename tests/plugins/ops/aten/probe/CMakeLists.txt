@@ -1,0 +1,1 @@
+keyrail_add_plugin(probe SOURCES probe.cpp DIRECTORY "${PROJECT_BINARY_DIR}/tests/plugins/probe")

@@ -1,0 +1,37 @@
+#include "examples.hpp"
+
+TEST_CASE("a reduction takes one dimension, a list, or none for all") {
+  const Tensor x = counting({2, 3});
+  CHECK(floats_of(kr::sum(x)) == Floats{15});
+  CHECK(floats_of(kr::sum(x, -1)) == Floats{3, 12});
+  CHECK(sizes_of(kr::sum(x, {0, 1}, true)) == Ints{1, 1});
+  CHECK(floats_of(kr::mean(x, 0)) == Floats{1.5, 2.5, 3.5});
+  CHECK(floats_of(kr::var(x, 1)) == Floats{1, 1});
+  CHECK(floats_of(kr::stddev(x, 0, 0)) == Floats{1.5, 1.5, 1.5});
+  CHECK(ints_of(kr::argmax(x)) == Ints{5});
+}
+
+TEST_CASE("integers are summed in int64 unless a dtype is given") {
+  const Tensor bytes = Tensor::of<uint8_t>({200, 100});
+  CHECK(ints_of(kr::sum(bytes)) == Ints{300});
+  CHECK(ints_of(kr::sum(bytes, DType::uint8)) == Ints{44});
+  CHECK(error_of([&] { kr::mean(bytes); }) == Contains("not defined for uint8"));
+}
+
+TEST_CASE("no elements give the identity, where the reduction has one") {
+  const Tensor none = counting({2, 0});
+  CHECK(floats_of(kr::sum(none, 1)) == Floats{0, 0});
+  CHECK(floats_of(kr::prod(none)) == Floats{1});
+  CHECK(ints_of(kr::all(none, 1)) == Ints{1, 1});
+  CHECK(ints_of(kr::any(none)) == Ints{0});
+  CHECK(sizes_of(kr::amax(none, 0)) == Ints{0});
+  CHECK(error_of([&] { kr::amax(none, 1); }) == Contains("dimension of size 0"));
+  CHECK(error_of([&] { kr::argmin(none); }) == Contains("dimension of size 0"));
+}
+
+TEST_CASE("reductions refuse dimensions that are repeated or missing") {
+  const Tensor x = counting({2, 3});
+  CHECK(error_of([&] { kr::sum(x, {1, -1}); }) == Contains("more than once in [1, -1]"));
+  CHECK(error_of([&] { kr::cumsum(x, 2); }) == Contains("dimension 2 is out of range"));
+  CHECK(error_of([&] { kr::topk(x, 4); }) == Contains("k is 4"));
+}
