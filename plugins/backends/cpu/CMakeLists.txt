@@ -5,6 +5,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 keyrail_add_plugin(cpu SOURCES ${sources})
 target_include_directories(keyrail_cpu PRIVATE .)
 target_link_libraries(keyrail_cpu PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
+# GCC leaves most plain loops scalar at -O2 unless it is asked.
+file(GLOB plain_loops CONFIGURE_DEPENDS copy.cpp engines/tile.cpp kernels/*.cpp)
+set_source_files_properties(${plain_loops} PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 # The vector routines say where they fuse a multiplication and an addition.
 set_source_files_properties(simd/routines.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 add_dependencies(demo_parts keyrail_cpu)

@@ -24,7 +24,6 @@ void cast_row(const Row& row) {
   } else if constexpr (std::same_as<To, From>) {
     std::memmove(out, in, count * sizeof(To));
   } else {
-#pragma omp simd
     for (int64_t i = 0; i < count; ++i) {
       out[i] = cast<To>(in[i]);
     }

@@ -25,15 +25,33 @@ enum class Cost : int64_t { arithmetic = 1, plain_loop = 4, transcendental = 6, 
 
 namespace detail {
 
-// A function that gives bool makes a bool result, and any other a result of T.
+template <class T, size_t length>
+[[gnu::noinline]] const T* spread(const Row& row, size_t input, std::span<T, length> spare) {
+  const auto* const elements = static_cast<const T*>(row.inputs[input]);
+  if (row.steps[input] == 1) {
+    return elements;
+  }
+  std::fill_n(spare.begin(), std::min<int64_t>(length, row.count), *elements);
+  return spare.data();
+}
+
+// A function that gives bool makes a bool result, and any other a result of T. Repeated inputs are
+// spread over a stretch, so that the compiler can vectorise the one loop for every case.
 template <class Function, class T, size_t... i>
-void plain_row(const Row& shared) {
+void plain_row(const Row& row) {
   using Given = decltype(Function{}((void(i), T{})...));
   using Out = std::conditional_t<std::same_as<Given, bool>, bool, T>;
-  const Row row = shared;
-  for (int64_t n = 0; n < row.count; ++n) {
-    const Given result = Function{}(static_cast<const T*>(row.inputs[i])[n * row.steps[i]]...);
-    static_cast<Out*>(row.out)[n] = static_cast<Out>(result);
+  constexpr int64_t stretch = 512 / sizeof(T);
+
+  T spares[sizeof...(i)][stretch];
+  const T* const inputs[] = {spread(row, i, std::span(spares[i]))...};
+  for (int64_t begin = 0; begin < row.count; begin += stretch) {
+    const T* const in[] = {inputs[i] + begin * row.steps[i]...};
+    Out* const out = static_cast<Out*>(row.out) + begin;
+    const int64_t count = std::min(stretch, row.count - begin);
+    for (int64_t n = 0; n < count; ++n) {
+      out[n] = static_cast<Out>(Function{}(in[i][n]...));
+    }
   }
 }
 

@@ -14,7 +14,6 @@ void move_run(T* to, int64_t to_step, const T* from, int64_t from_step, int64_t 
     std::memmove(to, from, count * sizeof(T));
   } else if (to_step == 1 && from_step == 0) {
     const T value = *from;
-#pragma omp simd
     for (int64_t i = 0; i < count; ++i) {
       to[i] = value;
     }
@@ -26,6 +25,28 @@ void move_run(T* to, int64_t to_step, const T* from, int64_t from_step, int64_t 
   }
 }
 
+template <class T>
+void move_runs(T* to, Steps to_steps, const T* from, Steps from_steps, Extent extent) {
+  if (extent.columns < short_run && extent.columns < extent.rows) {
+    std::swap(extent.rows, extent.columns);
+    std::swap(to_steps.row, to_steps.column);
+    std::swap(from_steps.row, from_steps.column);
+  }
+  for (int64_t row = 0; row < extent.rows; ++row) {
+    move_run(to + row * to_steps.row, to_steps.column, from + row * from_steps.row,
+             from_steps.column, extent.columns);
+  }
+}
+
+void move_transposed(uint32_t* to, Steps to_steps, const uint32_t* from, Steps from_steps,
+                     Extent extent) {
+  const Extent done = routines().transpose(to, to_steps.row, from, from_steps.column, extent);
+  move_runs(to + done.columns, to_steps, from + done.columns * from_steps.column, from_steps,
+            {done.rows, extent.columns - done.columns});
+  move_runs(to + done.rows * to_steps.row, to_steps, from + done.rows, from_steps,
+            {extent.rows - done.rows, extent.columns});
+}
+
 void convert(RowFunction function, void* to, const void* from, int64_t count) {
   function({.out = to, .count = count, .inputs = {from}, .steps = {1}});
 }
@@ -34,17 +55,13 @@ void convert(RowFunction function, void* to, const void* from, int64_t count) {
 
 void move_tile(void* to, Steps to_steps, const void* from, Steps from_steps, Extent extent,
                size_t element_size) {
-  if (extent.columns < short_run && extent.columns < extent.rows) {
-    std::swap(extent.rows, extent.columns);
-    std::swap(to_steps.row, to_steps.column);
-    std::swap(from_steps.row, from_steps.column);
+  if (element_size == sizeof(uint32_t) && to_steps.column == 1 && from_steps.row == 1 &&
+      from_steps.column > 1) {
+    return move_transposed(static_cast<uint32_t*>(to), to_steps, static_cast<const uint32_t*>(from),
+                           from_steps, extent);
   }
   visit_element_size(element_size, [&]<class T>(T /*zero*/) {
-    for (int64_t row = 0; row < extent.rows; ++row) {
-      move_run(static_cast<T*>(to) + row * to_steps.row, to_steps.column,
-               static_cast<const T*>(from) + row * from_steps.row, from_steps.column,
-               extent.columns);
-    }
+    move_runs(static_cast<T*>(to), to_steps, static_cast<const T*>(from), from_steps, extent);
   });
 }
 

@@ -61,8 +61,9 @@ const Formula& power() {
       Formula()
           .plain<integer_dtypes>([](auto x, auto y) { return integer_power(x, y); },
                                  Cost::library_call)
-          .plain<floating_dtypes>([](auto x, auto y) { return std::pow(x, y); },
-                                  Cost::library_call);
+          .vector(routines().pow, Cost::library_call)
+          .plain<double_dtype>([](double x, double y) { return std::pow(x, y); },
+                               Cost::library_call);
   return formula;
 }
 

@@ -41,27 +41,28 @@ struct Least {
   static HWY_INLINE float total(Vector x) { return unless_nan(x, MinOfLanes(Floats(), x)); }
 };
 
-/// Folds `term(i, lanes)` over the vectors of `count` elements. Each stretch starts afresh, which
-/// keeps a long sum accurate and lets the processor work on the next before the last is done.
+/// Folds `term(i, lanes)` over the vectors of `count` elements. Terms are joined in fours, so that
+/// the processor need not wait for each join, and in blocks, which keeps a long sum accurate.
 template <class Fold, class Term>
 HWY_INLINE float fold_terms(int64_t count, const Term& term) {
   const Vector identity = splat(Fold::identity);
-  const int64_t stretch = 8 * lane_count();
-  const int64_t block = 32 * stretch;
+  const int64_t lanes = lane_count();
   Vector all = identity;
-  for (int64_t first = 0; first < count; first += block) {
-    const int64_t last = std::min(first + block, count);
-    Vector in_block = identity;
-    for (int64_t begin = first; begin < last; begin += stretch) {
-      Vector in_stretch = identity;
-      for_each_vector(
-          begin, std::min(begin + stretch, last), [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
-            in_stretch = Fold::join(in_stretch, lanes.or_else(term(i, lanes), identity));
-          });
-      in_block = Fold::join(in_block, in_stretch);
+  int64_t done = 0;
+  while (done + 4 * lanes <= count) {
+    Vector block = identity;
+    for (const int64_t end = std::min(done + 128 * lanes, count); done + 4 * lanes <= end;
+         done += 4 * lanes) {
+      const Vector low = Fold::join(term(done, Whole()), term(done + lanes, Whole()));
+      const Vector high =
+          Fold::join(term(done + 2 * lanes, Whole()), term(done + 3 * lanes, Whole()));
+      block = Fold::join(block, Fold::join(low, high));
     }
-    all = Fold::join(all, in_block);
+    all = Fold::join(all, block);
   }
+  for_each_vector(done, count, [&](int64_t i, auto rest) KEYRAIL_VECTOR_LAMBDA {
+    all = Fold::join(all, rest.or_else(term(i, rest), identity));
+  });
   return Fold::total(all);
 }
 
@@ -76,16 +77,22 @@ void fold_line(void* out, const void* in, int64_t count) {
   *static_cast<float*>(out) = fold_array<Fold>(static_cast<const float*>(in), count);
 }
 
+// A few rows at a time, since the processor can fetch ahead along only so many.
 template <class Fold>
 void fold_columns(void* out, const void* in, Extent extent, int64_t row_step) {
-  for_each_vector(0, extent.columns, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
-    const float* const top = static_cast<const float*>(in) + i;
-    Vector folded = splat(Fold::identity);
-    for (int64_t row = 0; row < extent.rows; ++row) {
-      folded = Fold::join(folded, lanes.load(top + row * row_step));
-    }
-    lanes.store(folded, static_cast<float*>(out) + i);
-  });
+  constexpr int64_t rows_at_once = 8;
+  auto* const results = static_cast<float*>(out);
+  for (int64_t first = 0; first < extent.rows; first += rows_at_once) {
+    const float* const top = static_cast<const float*>(in) + first * row_step;
+    const int64_t rows = std::min(rows_at_once, extent.rows - first);
+    for_each_vector(0, extent.columns, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
+      Vector folded = splat(Fold::identity);
+      for (int64_t row = 0; row < rows; ++row) {
+        folded = Fold::join(folded, lanes.load(top + row * row_step + i));
+      }
+      lanes.store(first == 0 ? folded : Fold::join(lanes.load(results + i), folded), results + i);
+    });
+  }
 }
 
 inline void add_folds(Routines& routines) {

@@ -3,7 +3,6 @@
 namespace keyrail::cpu::HWY_NAMESPACE {
 
 using Shorts = hn::Rebind<uint16_t, Floats>;
-using Words = hn::RebindToUnsigned<Floats>;
 
 template <auto widen>
 void widening_row(const Row& row) {

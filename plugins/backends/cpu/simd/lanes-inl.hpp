@@ -7,6 +7,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 // Capped, so that a vector has a size at compile time where its length is the processor's choice.
 using Floats = hn::CappedTag<float, 16>;
 using Integers = hn::RebindToSigned<Floats>;
+using Words = hn::RebindToUnsigned<Floats>;
 using Vector = hn::Vec<Floats>;
 using Mask = hn::Mask<Floats>;
 

@@ -10,6 +10,11 @@ HWY_INLINE Vector at_most(Vector x, float limit) {
   return IfThenElse(Lt(x, splat(limit)), x, splat(limit));
 }
 
+/// The same, but NaN for NaN.
+HWY_INLINE Vector capped(Vector x, float limit) {
+  return IfThenElse(Gt(x, splat(limit)), splat(limit), x);
+}
+
 /// Coefficients come highest power first.
 template <class... Rest>
 HWY_INLINE Vector polynomial(Vector x, float highest, Rest... rest) {
@@ -45,12 +50,34 @@ HWY_INLINE Vector round(Vector x) {
 inline constexpr float exp_underflow = -104.0F;
 inline constexpr float exp_overflow = 89.0F;
 
-// Masks put many lanes past the underflow, and some processors are very slow to compute one.
-HWY_INLINE Vector exp(Vector x) {
-  const Mask vanishes = Lt(x, splat(exp_underflow));
-  const Vector result = hn::Exp(Floats(), IfThenZeroElse(vanishes, at_most(x, exp_overflow)));
-  return keep_nan(x, IfThenZeroElse(vanishes, result));
+/// For x between those two, or NaN. It takes a third fewer instructions than Highway's Exp, and
+/// softmax and most activations spend their time here.
+HWY_INLINE Vector bounded_exp(Vector x) {
+  // x = n ln(2) + r. Adding the constant rounds n, and leaves n + 254 in the low bits.
+  const Vector rounder = splat(0x1.8p23F + 254);
+  const Vector shifted = MulAdd(x, splat(1.44269504F), rounder);
+  const Vector n = Sub(shifted, rounder);
+  const Vector r = NegMulAdd(n, splat(1.42860682e-06F), NegMulAdd(n, splat(0x1.62e4p-1F), x));
+  // The minimax fit of e^r for |r| up to ln(2) / 2.
+  const Vector fraction =
+      polynomial(r, 0.00139013061F, 0.00836316776F, 0.0416668542F, 0.166665778F, 0.5F, 1.0F, 1.0F);
+
+  // 2^n as two factors, since it may be too large or too small for one float.
+  const auto exponents = BitCast(Words(), shifted);
+  const auto first = hn::ShiftRight<1>(exponents);
+  const auto second = Sub(exponents, first);
+  return Mul(Mul(fraction, BitCast(Floats(), hn::ShiftLeft<23>(first))),
+             BitCast(Floats(), hn::ShiftLeft<23>(second)));
 }
+
+/// For x up to the overflow. Masks put many lanes past the underflow, and some processors are very
+/// slow to compute one.
+HWY_INLINE Vector exp_below_overflow(Vector x) {
+  const Mask vanishes = Lt(x, splat(exp_underflow));
+  return IfThenZeroElse(vanishes, bounded_exp(IfThenZeroElse(vanishes, x)));
+}
+
+HWY_INLINE Vector exp(Vector x) { return exp_below_overflow(capped(x, exp_overflow)); }
 
 HWY_INLINE Vector expm1(Vector x) {
   const Vector bounded = Max(at_most(x, exp_overflow), splat(exp_underflow));
@@ -74,6 +101,48 @@ HWY_INLINE Vector log1p(Vector x) {
   const Vector in_domain = IfThenElseZero(Gt(x, splat(-1.0F)), x);
   return with_log_limits(x, -1.0F, hn::Log1p(Floats(), in_domain));
 }
+
+// ---- Powers ----
+
+HWY_NOINLINE inline Vector pow_by_lanes(Vector x, Vector y) {
+  float bases[hn::MaxLanes(Floats())];
+  float exponents[hn::MaxLanes(Floats())];
+  Whole::store(x, bases);
+  Whole::store(y, exponents);
+  for (int64_t i = 0; i < lane_count(); ++i) {
+    bases[i] = std::pow(bases[i], exponents[i]);
+  }
+  return Whole::load(bases);
+}
+
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+
+using HalfFloats = hn::Half<Floats>;
+using Doubles = hn::Rebind<double, HalfFloats>;
+
+// In float64, since the exponential magnifies the error of the logarithm.
+HWY_INLINE hn::Vec<HalfFloats> positive_pow(hn::Vec<HalfFloats> x, hn::Vec<HalfFloats> y) {
+  const auto exponent = Mul(PromoteTo(Doubles(), y), hn::Log(Doubles(), PromoteTo(Doubles(), x)));
+  const auto bounded =
+      Max(Min(exponent, hn::Set(Doubles(), exp_overflow)), hn::Set(Doubles(), exp_underflow));
+  return DemoteTo(HalfFloats(), hn::Exp(Doubles(), bounded));
+}
+
+// Zeros, negative bases and what is not finite have many special cases, which the C library knows.
+HWY_INLINE Vector pow(Vector x, Vector y) {
+  const Mask is_plain = And(Gt(x, splat(0.0F)), And(IsFinite(x), IsFinite(y)));
+  const Vector result =
+      Combine(Floats(), positive_pow(UpperHalf(HalfFloats(), x), UpperHalf(HalfFloats(), y)),
+              positive_pow(LowerHalf(x), LowerHalf(y)));
+  return hn::AllTrue(Floats(), is_plain) ? result
+                                         : IfThenElse(is_plain, result, pow_by_lanes(x, y));
+}
+
+#else
+
+HWY_INLINE Vector pow(Vector x, Vector y) { return pow_by_lanes(x, y); }
+
+#endif
 
 // ---- Sine and cosine ----
 
@@ -121,7 +190,7 @@ HWY_INLINE Vector erf(Vector x) {
   // The minimax fit of erf(z) / z on [0, 1], in z^2.
   const Vector near = Mul(z, polynomial(square, 7.85379161e-05F, -0.00080101745F, 0.00518832589F,
                                         -0.026853811F, 0.112835854F, -0.37612626F, 1.12837917F));
-  const Vector far = NegMulAdd(hn::Exp(Floats(), Neg(square)), scaled_erfc(z), splat(1.0F));
+  const Vector far = NegMulAdd(bounded_exp(Neg(square)), scaled_erfc(z), splat(1.0F));
   return keep_nan(x, CopySign(IfThenElse(Lt(z, splat(1.0F)), near, far), x));
 }
 
@@ -136,9 +205,8 @@ HWY_INLINE Vector leaky_relu(Vector x, Vector slope) {
 /// scale * sigmoid(x)
 HWY_INLINE Vector scaled_sigmoid(Vector scale, Vector x) {
   // e^-20 is lost beside 1, and a smaller one might be a slow subnormal.
-  const Vector exponent = Neg(at_most(x, 20.0F));
-  return keep_nan(
-      x, Div(scale, Add(splat(1.0F), hn::Exp(Floats(), Min(exponent, splat(exp_overflow))))));
+  const Vector exponent = capped(Neg(capped(x, 20.0F)), exp_overflow);
+  return Div(scale, Add(splat(1.0F), bounded_exp(exponent)));
 }
 
 HWY_INLINE Vector sigmoid(Vector x) { return scaled_sigmoid(splat(1.0F), x); }
@@ -162,7 +230,7 @@ HWY_INLINE Vector gelu(Vector x) {
   const Vector square = Mul(z, z);
   const Vector half = NegMulAdd(squaring_error(z, square), splat(0.25F), splat(0.5F));
   const Vector ratio = Mul(half, scaled_erfc(Mul(z, splat(0.707106781F))));
-  const Vector density = hn::Exp(Floats(), Mul(square, splat(-0.5F)));
+  const Vector density = bounded_exp(Mul(square, splat(-0.5F)));
   return IfThenElse(Lt(x, splat(0.0F)), Mul(Mul(x, ratio), density),
                     Mul(x, NegMulAdd(ratio, density, splat(1.0F))));
 }
@@ -172,10 +240,7 @@ HWY_INLINE Vector gelu_tanh(Vector x) {
   return scaled_sigmoid(x, Mul(x, polynomial(Mul(x, x), 0.0713548163F, 1.59576912F)));
 }
 
-HWY_INLINE Vector hard_gate(Vector x) {
-  const Vector shifted = relu(Add(x, splat(3.0F)));
-  return IfThenElse(Gt(shifted, splat(6.0F)), splat(6.0F), shifted);
-}
+HWY_INLINE Vector hard_gate(Vector x) { return capped(relu(Add(x, splat(3.0F))), 6.0F); }
 
 HWY_INLINE Vector hardsigmoid(Vector x) { return Div(hard_gate(x), splat(6.0F)); }
 HWY_INLINE Vector hardswish(Vector x) { return Div(Mul(x, hard_gate(x)), splat(6.0F)); }

@@ -2,10 +2,17 @@
 
 namespace keyrail::cpu::HWY_NAMESPACE {
 
+// Quicker than Greatest, and may miss a NaN, which reaches softmax's results through their sum.
+struct Peak {
+  static constexpr float identity = -infinity;
+  static HWY_INLINE Vector join(Vector a, Vector b) { return Max(a, b); }
+  static HWY_INLINE float total(Vector x) { return GetLane(MaxOfLanes(Floats(), x)); }
+};
+
 inline void softmax(float* out, const float* in, int64_t count) {
-  const Vector peak = splat(fold_array<Greatest>(in, count));
+  const Vector peak = splat(fold_array<Peak>(in, count));
   const float sum = fold_terms<Sum>(count, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
-    const Vector weights = math::exp(Sub(lanes.load(in + i), peak));
+    const Vector weights = math::exp_below_overflow(Sub(lanes.load(in + i), peak));
     lanes.store(weights, out + i);
     return weights;
   });
@@ -16,9 +23,9 @@ inline void softmax(float* out, const float* in, int64_t count) {
 }
 
 inline void log_softmax(float* out, const float* in, int64_t count) {
-  const Vector peak = splat(fold_array<Greatest>(in, count));
+  const Vector peak = splat(fold_array<Peak>(in, count));
   const float sum = fold_terms<Sum>(count, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
-    return math::exp(Sub(lanes.load(in + i), peak));
+    return math::exp_below_overflow(Sub(lanes.load(in + i), peak));
   });
   // Subtracted apart, since a large peak would swallow the logarithm.
   const Vector log_sum = splat(std::log(sum));

@@ -4,20 +4,28 @@ namespace keyrail::cpu::HWY_NAMESPACE {
 
 using Bytes = hn::Rebind<uint8_t, Floats>;
 
-// One input of a row.
+using Spare = float[hn::MaxLanes(Floats())];
+
+// One input of a row. A repeated element is spread over a vector's worth of memory, and every index
+// is masked to 0, so that the loop has no branch.
 class Source {
  public:
-  HWY_INLINE Source(const Row& row, size_t input)
-      : elements_(static_cast<const float*>(row.inputs[input])), repeats_(row.steps[input] == 0) {}
+  HWY_INLINE Source(const Row& row, size_t input, Spare& spare)
+      : elements_(static_cast<const float*>(row.inputs[input])), mask_(-row.steps[input]) {
+    if (mask_ == 0) {
+      Whole::store(splat(*elements_), spare);
+      elements_ = spare;
+    }
+  }
 
   template <class Lanes>
   HWY_INLINE Vector at(int64_t i, Lanes lanes) const {
-    return repeats_ ? splat(*elements_) : lanes.load(elements_ + i);
+    return lanes.load(elements_ + (i & mask_));
   }
 
  private:
   const float* elements_;
-  bool repeats_;
+  int64_t mask_;
 };
 
 template <class Lanes>
@@ -34,7 +42,8 @@ HWY_INLINE void put_bools(Mask truths, void* out, int64_t i, Lanes lanes) {
 template <auto function>
 void unary_row(const Row& row) {
   void* const out = row.out;
-  const Source x(row, 0);
+  HWY_ALIGN Spare spare;
+  const Source x(row, 0, spare);
   for_each_vector(0, row.count, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
     put(function(x.at(i, lanes)), out, i, lanes);
   });
@@ -43,8 +52,9 @@ void unary_row(const Row& row) {
 template <auto function>
 void binary_row(const Row& row) {
   void* const out = row.out;
-  const Source a(row, 0);
-  const Source b(row, 1);
+  HWY_ALIGN Spare spares[2];
+  const Source a(row, 0, spares[0]);
+  const Source b(row, 1, spares[1]);
   for_each_vector(0, row.count, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
     put(function(a.at(i, lanes), b.at(i, lanes)), out, i, lanes);
   });
@@ -53,9 +63,10 @@ void binary_row(const Row& row) {
 template <auto function>
 void ternary_row(const Row& row) {
   void* const out = row.out;
-  const Source a(row, 0);
-  const Source b(row, 1);
-  const Source c(row, 2);
+  HWY_ALIGN Spare spares[3];
+  const Source a(row, 0, spares[0]);
+  const Source b(row, 1, spares[1]);
+  const Source c(row, 2, spares[2]);
   for_each_vector(0, row.count, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
     put(function(a.at(i, lanes), b.at(i, lanes), c.at(i, lanes)), out, i, lanes);
   });
@@ -64,8 +75,9 @@ void ternary_row(const Row& row) {
 template <auto function>
 void comparison_row(const Row& row) {
   void* const out = row.out;
-  const Source a(row, 0);
-  const Source b(row, 1);
+  HWY_ALIGN Spare spares[2];
+  const Source a(row, 0, spares[0]);
+  const Source b(row, 1, spares[1]);
   for_each_vector(0, row.count, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
     put_bools(function(a.at(i, lanes), b.at(i, lanes)), out, i, lanes);
   });
@@ -75,8 +87,9 @@ inline void where_row(const Row& row) {
   void* const out = row.out;
   const auto* const conditions = static_cast<const uint8_t*>(row.inputs[0]);
   const bool repeats = row.steps[0] == 0;
-  const Source a(row, 1);
-  const Source b(row, 2);
+  HWY_ALIGN Spare spares[2];
+  const Source a(row, 1, spares[0]);
+  const Source b(row, 2, spares[1]);
   for_each_vector(0, row.count, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
     const auto bytes =
         repeats ? hn::Set(Bytes(), *conditions) : lanes.load(Bytes(), conditions + i);
@@ -117,6 +130,7 @@ inline void add_pointwise(Routines& routines) {
   routines.sub = binary_row<math::sub>;
   routines.mul = binary_row<math::mul>;
   routines.div = binary_row<math::div>;
+  routines.pow = binary_row<math::pow>;
   routines.maximum = binary_row<math::maximum>;
   routines.minimum = binary_row<math::minimum>;
   routines.leaky_relu = binary_row<math::leaky_relu>;

@@ -32,6 +32,7 @@ HWY_BEFORE_NAMESPACE();
 #include "simd/math-inl.hpp"
 #include "simd/pointwise-inl.hpp"
 #include "simd/halves-inl.hpp"
+#include "simd/transpose-inl.hpp"
 #include "simd/folds-inl.hpp"
 #include "simd/normalize-inl.hpp"
 #include "dense/products-inl.hpp"
@@ -45,6 +46,7 @@ inline Routines make_routines(const char* target) {
   routines.target = target;
   add_pointwise(routines);
   add_halves(routines);
+  routines.transpose = transpose;
   add_folds(routines);
   add_normalizers(routines);
   add_products(routines.dense);

@@ -20,7 +20,7 @@ struct Routines {
   RowFunction floor, ceil, round, trunc;
   RowFunction reciprocal, rsqrt, square, cube;
   RowFunction relu, sigmoid, silu, gelu, gelu_tanh, hardsigmoid, hardswish;
-  RowFunction add, sub, mul, div, maximum, minimum;
+  RowFunction add, sub, mul, div, pow, maximum, minimum;
   /// Of (x, slope), of (x, low, high), and a + b * c of (a, b, c).
   RowFunction leaky_relu, clamp, add_product;
   /// These give bool.
@@ -29,6 +29,11 @@ struct Routines {
   RowFunction where;
   /// These take only a step of 1.
   RowFunction from_float16, from_bfloat16, to_float16, to_bfloat16;
+
+  /// Moves elements of four bytes: `to[row * to_step + column] = from[column * from_step + row]`.
+  /// Gives the part of `extent` that it did, which is as much as whole vectors cover.
+  Extent (*transpose)(void* to, int64_t to_step, const void* from, int64_t from_step,
+                      Extent extent);
 
   Reducer sum, product, max, min;
 
