@@ -60,7 +60,7 @@ kr_status kr_model_load(const char* path, const kr_model_options* options, kr_mo
     auto model = std::make_unique<kr_model>(kr_model{settings.device, {}});
     files::in_file(required(path, "path"), [&] {
       Function forward = read_pt2(files::open_pt2(files::map_file(path)));
-      model->methods.push_back(std::make_unique<LoadedMethod>(std::move(forward), settings, path));
+      model->methods.push_back(std::make_unique<LoadedMethod>(std::move(forward), settings));
     });
     *out = model.release();
   });
@@ -114,7 +114,7 @@ kr_status kr_method_run(const kr_method* method, const kr_value* inputs, size_t 
 
 kr_status kr_method_sample_inputs(const kr_method* method, kr_value* out) {
   return guarded([&] {
-    for (Value& value : loaded(method).sample_inputs()) {
+    for (Value& value : loaded(method).function().sample_inputs()) {
       *required(out, "out") = value.release();
       ++out;
     }

@@ -4,16 +4,14 @@
 #include "execution/layout.hpp"
 #include "execution/placement.hpp"
 #include "execution/resolution.hpp"
-#include "files/mapped_file.hpp"
 #include "graph/verify.hpp"
 
 namespace keyrail::model {
 
-LoadedMethod::LoadedMethod(Function function, const Settings& settings, std::string path)
+LoadedMethod::LoadedMethod(Function function, const Settings& settings)
     : kr_method(sized<kr_method>()),
       function_(std::move(function)),
       settings_(settings),
-      path_(std::move(path)),
       input_side_(function_.graph, function_.parameters, function_.graph.body.parameters),
       output_side_(function_.graph, function_.result, function_.graph.body.results),
       checks_(function_) {
@@ -79,10 +77,6 @@ void LoadedMethod::run(std::span<const kr_value> arguments, kr_value* results) c
   for (const auto& [given, copy] : stand_ins) {
     copy_into(given, copy);
   }
-}
-
-std::vector<Value> LoadedMethod::sample_inputs() const {
-  return files::in_file(path_, function_.sample_inputs);
 }
 
 }  // namespace keyrail::model

@@ -12,13 +12,11 @@ namespace keyrail::model {
 /// A function that is ready to run on its device. The C API hands out its base.
 class LoadedMethod : public kr_method {
  public:
-  /// `path` is for errors.
-  LoadedMethod(Function function, const Settings& settings, std::string path);
+  LoadedMethod(Function function, const Settings& settings);
 
   const Function& function() const { return function_; }
   /// Stores an owned value in each of `results`.
   void run(std::span<const kr_value> arguments, kr_value* results) const;
-  std::vector<Value> sample_inputs() const;
 
  private:
   /// On the model's device, and with the strides that the graph needs.
@@ -26,7 +24,6 @@ class LoadedMethod : public kr_method {
 
   Function function_;
   Settings settings_;
-  std::string path_;
   Interface input_side_;
   Interface output_side_;
   InputChecks checks_;

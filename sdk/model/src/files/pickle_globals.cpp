@@ -50,6 +50,11 @@ PickleObject* build_parameter(PickleHeap& heap, const PickleObject& arguments) {
   return heap.add_leaf(arguments.members(1)[0]->tensor());
 }
 
+// (function, class, its arguments, attributes). torch.export leaves attributes on dynamic inputs.
+PickleObject* build_with_attributes(PickleHeap& heap, const PickleObject& arguments) {
+  return build_tensor(heap, *arguments.members(3)[2]);
+}
+
 PickleObject* build_size(PickleHeap& /*heap*/, const PickleObject& arguments) {
   PickleObject* sizes = arguments.members(1)[0];
   sizes->expect(Kind::tuple);
@@ -66,10 +71,11 @@ PickleObject* build_device(PickleHeap& heap, const PickleObject& arguments) {
 using Builder = PickleObject* (*)(PickleHeap&, const PickleObject& arguments);
 
 Builder builder_for(std::string_view name) {
-  constexpr std::array<std::pair<std::string_view, Builder>, 5> builders = {{
+  constexpr std::array<std::pair<std::string_view, Builder>, 6> builders = {{
       {"collections.OrderedDict", build_ordered_dict},
       {"torch._utils._rebuild_tensor_v2", build_tensor},
       {"torch._utils._rebuild_parameter", build_parameter},
+      {"torch._tensor._rebuild_from_type_v2", build_with_attributes},
       {"torch.Size", build_size},
       {"torch.device", build_device},
   }};
@@ -88,6 +94,9 @@ PickleObject* PickleGlobals::find(std::string_view module, std::string_view name
       text(module.substr(0, max_name_length), ".", name.substr(0, max_name_length));
   if (builder_for(path) != nullptr) {
     return heap_.add(Kind::global, path);
+  }
+  if (path == "torch.Tensor") {
+    return heap_.add_leaf(path);
   }
   for (const auto& [known, dtype] : storage_types) {
     if (known == path) {

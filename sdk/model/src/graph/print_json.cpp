@@ -1,122 +1,111 @@
 #include "printing.hpp"
 
-#include <nlohmann/json.hpp>
-
-#include <cmath>
+#include <keyrail/json_writer.hpp>
 
 namespace keyrail::model {
 namespace {
 
-using Json = nlohmann::ordered_json;
+template <class Items, class Convert = std::identity>
+Json array_of(const Items& items, Convert convert = {}) {
+  std::vector<Json> converted;
+  converted.reserve(items.size());
+  for (const auto& item : items) {
+    converted.emplace_back(convert(item));
+  }
+  return Json::array(converted);
+}
 
-Json json_of(const kr_value& constant) {
+Json constant_json(const kr_value& constant) {
   switch (constant.kind) {
     case KR_NONE:
-      return nullptr;
+      return {};
     case KR_BOOLEAN:
       return unbox<bool>(constant);
     case KR_INT:
       return unbox<int64_t>(constant);
     case KR_FLOAT:
-      return std::isfinite(constant.as.real) ? Json(constant.as.real) : Json(describe(constant));
+      return unbox<double>(constant);
     case KR_STRING:
-      return std::string(unbox<std::string_view>(constant));
+      return unbox<std::string_view>(constant);
     case KR_INT_LIST:
-      return unbox<std::vector<int64_t>>(constant);
+      return array_of(unbox<IntList>(constant));
+    case KR_FLOAT_LIST:
+      return array_of(unbox<FloatList>(constant));
+    case KR_LIST:
+      return array_of(unbox<List<kr_value>>(constant), constant_json);
     default:
       return describe(constant);
   }
 }
 
-Json json_of(const Variable& variable, const Graph& graph) {
+Json variable_json(const Variable& variable, const Graph& graph) {
   constexpr const char* origins[] = {"computed", "constant", "weight", "device"};
-  Json out;
-  out["name"] = variable.name;
-  out["origin"] = origins[static_cast<size_t>(variable.origin)];
-  out["kind"] = text(kind_name(variable.type.kind));
+  Json::Members members = {{"name", variable.name},
+                           {"origin", origins[static_cast<size_t>(variable.origin)]},
+                           {"kind", kind_name(variable.type.kind)}};
   if (variable.type.dtype) {
-    out["dtype"] = text(*variable.type.dtype);
+    members.emplace_back("dtype", name_of(*variable.type.dtype));
   }
   if (variable.type.sizes) {
-    Json& sizes = out["sizes"] = Json::array();
-    for (const Expression& size : *variable.type.sizes) {
-      sizes.push_back(size.fixed() ? Json(*size.fixed()) : Json(to_text(size, graph.symbols)));
-    }
+    const auto size_json = [&](const Expression& size) {
+      return size.fixed() ? Json(*size.fixed()) : Json(to_text(size, graph.symbols));
+    };
+    members.emplace_back("sizes", array_of(*variable.type.sizes, size_json));
   }
   if (variable.origin == Origin::constant) {
-    out["value"] = json_of(variable.value.raw());
+    members.emplace_back("value", constant_json(variable.value.raw()));
   }
-  return out;
+  return Json::object(members);
 }
 
-Json json_of(const Block& block);
+Json input_json(const Input& input) {
+  return Json::object({{"name", input.name}, {"variable", input.variable}});
+}
 
-Json json_of(const Node& node) {
-  Json out;
-  out["kind"] = text(name_of(node.kind));
-  out["name"] = node.name;
-  Json& inputs = out["inputs"] = Json::array();
-  for (const Input& input : node.inputs) {
-    Json& entry = inputs.emplace_back();
-    entry["name"] = input.name;
-    entry["variable"] = input.variable;
-  }
-  out["outputs"] = node.outputs;
-  for (const Block& block : node.blocks) {
-    out["blocks"].push_back(json_of(block));
+Json block_json(const Block& block);
+
+Json node_json(const Node& node) {
+  Json::Members members = {{"kind", name_of(node.kind)},
+                           {"name", node.name},
+                           {"inputs", array_of(node.inputs, input_json)},
+                           {"outputs", array_of(node.outputs)},
+                           {"module", node.site.module_path},
+                           {"file", node.site.file},
+                           {"line", node.site.line}};
+  if (!node.blocks.empty()) {
+    members.emplace_back("blocks", array_of(node.blocks, block_json));
   }
   if (node.kind == NodeKind::scan) {
-    out["carried"] = node.carried;
+    members.emplace_back("carried", node.carried);
   }
-  out["module"] = node.site.module_path;
-  out["file"] = node.site.file;
-  out["line"] = node.site.line;
   if (!node.obstacle.empty()) {
-    out["unsupported"] = node.obstacle;
+    members.emplace_back("unsupported", node.obstacle);
   }
-  return out;
+  return Json::object(members);
 }
 
-Json json_of(const Block& block) {
-  Json out;
-  out["parameters"] = block.parameters;
-  Json& nodes = out["nodes"] = Json::array();
-  for (const Node& node : block.nodes) {
-    nodes.push_back(json_of(node));
-  }
-  out["results"] = block.results;
-  return out;
+Json block_json(const Block& block) {
+  return Json::object({{"parameters", array_of(block.parameters)},
+                       {"nodes", array_of(block.nodes, node_json)},
+                       {"results", array_of(block.results)}});
 }
 
 Json paths_of(const Nesting& nesting) {
-  Json paths = Json::array();
-  for (const Nesting* leaf : leaves_of(nesting)) {
-    paths.push_back(leaf->path);
-  }
-  return paths;
+  return array_of(leaves_of(nesting), [](const Nesting* leaf) { return leaf->path; });
 }
 
 }  // namespace
 
 std::string to_json(const Function& function) {
   const Graph& graph = function.graph;
-  Json out;
-  out["name"] = function.name;
-  out["inputs"] = paths_of(function.parameters);
-  out["outputs"] = paths_of(function.result);
-  Json& requirements = out["requires"] = Json::array();
-  for (const Range& range : function.ranges) {
-    requirements.push_back(to_text(range, graph));
-  }
-  for (const Guard& guard : function.guards) {
-    requirements.push_back(to_text(guard.condition, guard.symbols));
-  }
-  Json& variables = out["variables"] = Json::array();
-  for (const Variable& variable : graph.variables) {
-    variables.push_back(json_of(variable, graph));
-  }
-  out["body"] = json_of(graph.body);
-  return out.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
+  const auto in_graph = [&](const Variable& variable) { return variable_json(variable, graph); };
+  const Json whole = Json::object({{"name", function.name},
+                                   {"inputs", paths_of(function.parameters)},
+                                   {"outputs", paths_of(function.result)},
+                                   {"requires", array_of(requirements_of(function))},
+                                   {"variables", array_of(graph.variables, in_graph)},
+                                   {"body", block_json(graph.body)}});
+  return whole.text() + "\n";
 }
 
 }  // namespace keyrail::model

@@ -11,11 +11,8 @@ class Printer {
 
   std::string print() && {
     out_ = text("def ", printable(function_.name), "(", parameters(), "):\n");
-    for (const Range& range : function_.ranges) {
-      line(1, "require ", to_text(range, graph_));
-    }
-    for (const Guard& guard : function_.guards) {
-      line(1, "require ", to_text(guard.condition, guard.symbols));
+    for (const std::string& requirement : requirements_of(function_)) {
+      line(1, "require ", requirement);
     }
     for (VariableId id = 0; id < graph_.variables.size(); ++id) {
       if (graph_.variables[id].origin == Origin::weight) {
@@ -152,12 +149,19 @@ std::string to_text(const Site& site) {
   return printable(site.module_path.empty() ? source : text(site.module_path, " (", source, ")"));
 }
 
-std::string to_text(const Range& range, const Graph& graph) {
-  const Linear& form = range.form;
-  return text(form.scale != 1 ? text(form.scale, " * ") : "", printable(graph.symbols[form.symbol]),
-              form.offset != 0 ? text(" + ", form.offset) : "", " in [",
-              range.min == INT64_MIN ? "-inf" : text(range.min), ", ",
-              range.max == INT64_MAX ? "inf" : text(range.max), "]");
+std::vector<std::string> requirements_of(const Function& function) {
+  std::vector<std::string> requirements;
+  for (const auto& [form, min, max] : function.ranges) {
+    requirements.push_back(text(min != INT64_MIN ? text(min, " <= ") : "",
+                                form.scale != 1 ? text(form.scale, " * ") : "",
+                                printable(function.graph.symbols[form.symbol]),
+                                form.offset != 0 ? text(" + ", form.offset) : "",
+                                max != INT64_MAX ? text(" <= ", max) : ""));
+  }
+  for (const Guard& guard : function.guards) {
+    requirements.push_back(to_text(guard.condition, guard.symbols));
+  }
+  return requirements;
 }
 
 std::string_view name_of(NodeKind kind) {

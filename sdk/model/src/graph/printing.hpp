@@ -9,8 +9,8 @@ namespace keyrail::model {
 std::string to_text(const Type& type, const Graph& graph);
 /// "layer1.conv (model.py:12)", or empty if nothing is known.
 std::string to_text(const Site& site);
-/// "s0 + 1 in [4, 11]".
-std::string to_text(const Range& range, const Graph& graph);
+/// Its ranges and guards: "4 <= s0 + 1 <= 11".
+std::vector<std::string> requirements_of(const Function& function);
 std::string_view name_of(NodeKind kind);
 
 std::string to_text(const Function& function);

@@ -42,7 +42,7 @@ kr_kind list_kind(std::string_view tag) {
 }
 
 // The name that an argument gives to a variable, if it does.
-const std::string* name_in(Json choice) {
+const std::string* name_in(JsonView choice) {
   if (choice.key() == "as_tensor") {
     return &choice["name"].string();
   }
@@ -85,8 +85,8 @@ VariableId BlockReader::define_tensor(const std::string& name) {
   return define(name, context_.types.tensor(source_["tensor_values"][name]));
 }
 
-VariableId BlockReader::define(Json argument) {
-  const Json choice = argument.choice();
+VariableId BlockReader::define(JsonView argument) {
+  const JsonView choice = argument.choice();
   const std::string* name = name_in(choice);
   if (name == nullptr) {
     return context_.graph.add({.type = {.kind = list_kind(choice.key())}});
@@ -96,14 +96,14 @@ VariableId BlockReader::define(Json argument) {
   }
   Type type{.kind = symbolic_kind(choice.key())};
   if (type.kind == KR_INT) {
-    if (const std::optional<Json> formula = source_["sym_int_values"].find(*name)) {
+    if (const std::optional<JsonView> formula = source_["sym_int_values"].find(*name)) {
       type.value = context_.types.size(*formula);
     }
   }
   return define(*name, std::move(type));
 }
 
-void BlockReader::bind(Json argument, VariableId variable) {
+void BlockReader::bind(JsonView argument, VariableId variable) {
   if (const std::string* name = name_in(argument.choice())) {
     set_name(*name, variable);
   }
@@ -125,8 +125,8 @@ VariableId BlockReader::find(const std::string& name) const {
   return found->second;
 }
 
-VariableId BlockReader::use(Json argument) {
-  const Json choice = argument.choice();
+VariableId BlockReader::use(JsonView argument) {
+  const JsonView choice = argument.choice();
   const std::string_view tag = choice.key();
   if (tag == "as_tensor") {
     return use_tensor(choice["name"].string());
@@ -165,13 +165,13 @@ VariableId BlockReader::use_tensor(const std::string& name) {
   return add_implied_call("aten::_to_copy", {{id}, {constant(*cast_), "dtype"}}, std::move(type));
 }
 
-VariableId BlockReader::use_item(Json list, Json item) {
+VariableId BlockReader::use_item(JsonView list, JsonView item) {
   return list.key() == "as_tensors" ? use_tensor(item["name"].string()) : use(item);
 }
 
-VariableId BlockReader::use_list(Json choice) {
+VariableId BlockReader::use_list(JsonView choice) {
   Node node{.kind = NodeKind::list};
-  for (const Json item : choice.items()) {
+  for (const JsonView item : choice.items()) {
     node.inputs.push_back({use_item(choice, item)});
   }
   const VariableId list = context_.graph.add({.type = {.kind = list_kind(choice.key())}});
@@ -182,13 +182,13 @@ VariableId BlockReader::use_list(Json choice) {
 
 BlockReader::Variables BlockReader::use_spread(Arguments inputs) {
   Variables variables;
-  for (const Json input : inputs) {
-    const Json choice = input["arg"].choice();
+  for (const JsonView input : inputs) {
+    const JsonView choice = input["arg"].choice();
     if (!choice.is_array()) {
       variables.push_back(use(input["arg"]));
       continue;
     }
-    for (const Json item : choice.items()) {
+    for (const JsonView item : choice.items()) {
       variables.push_back(choice.key() == "as_ints" ? constant(item.integer())
                                                     : use_item(choice, item));
     }
@@ -199,25 +199,25 @@ BlockReader::Variables BlockReader::use_spread(Arguments inputs) {
 // ---- Nodes ----
 
 std::vector<VariableId> BlockReader::read() {
-  for (const Json node : source_["nodes"].items()) {
+  for (const JsonView node : source_["nodes"].items()) {
     read_node(node);
   }
   Variables results;
-  for (const Json output : source_["outputs"].items()) {
+  for (const JsonView output : source_["outputs"].items()) {
     results.push_back(use(output));
   }
   return results;
 }
 
-void BlockReader::read_node(Json node) {
+void BlockReader::read_node(JsonView node) {
   const std::string& target = node["target"].string();
   // It only repeats the types, with the device and the strides of whoever exported.
   if (target == "torch.ops.aten._assert_tensor_metadata.default") {
     return;
   }
-  const std::vector<Json> inputs = node["inputs"].items();
-  const std::vector<Json> outputs = node["outputs"].items();
-  site_ = read_site(node);
+  const std::vector<JsonView> inputs = node["inputs"].items();
+  const std::vector<JsonView> outputs = node["outputs"].items();
+  site_ = read_site(node, enclosing_);
   try {
     if (target.starts_with(higher_order_prefix)) {
       read_higher_order(std::string_view(target).substr(higher_order_prefix.size()), inputs,
@@ -244,19 +244,19 @@ std::optional<DType> BlockReader::cast_for(std::string_view op, Arguments inputs
   if (!autocast_ || outputs.empty() || outputs[0].choice().key() != "as_tensor") {
     return std::nullopt;
   }
-  for (const Json input : inputs) {
+  for (const JsonView input : inputs) {
     if (input["arg"].choice().key() == "as_scalar_type") {
       return std::nullopt;
     }
   }
-  const Json meta = source_["tensor_values"][*name_in(outputs[0].choice())];
+  const JsonView meta = source_["tensor_values"][*name_in(outputs[0].choice())];
   return autocast_dtype(op, *autocast_, read_dtype(meta["dtype"]));
 }
 
 void BlockReader::read_call(const std::string& op, Arguments inputs, Arguments outputs) {
   Node node{.kind = NodeKind::call, .name = op};
   cast_ = cast_for(op, inputs, outputs);
-  for (const Json input : inputs) {
+  for (const JsonView input : inputs) {
     node.inputs.push_back({use(input["arg"]), input["name"].string()});
   }
   cast_.reset();
@@ -266,7 +266,7 @@ void BlockReader::read_call(const std::string& op, Arguments inputs, Arguments o
 void BlockReader::read_arithmetic(const Arithmetic& operation, Arguments inputs,
                                   Arguments outputs) {
   Node node{.kind = NodeKind::arithmetic, .name = std::string(operation.name)};
-  for (const Json input : inputs) {
+  for (const JsonView input : inputs) {
     node.inputs.push_back({use(input["arg"])});
   }
   add_spread(std::move(node), outputs);
@@ -277,7 +277,7 @@ void BlockReader::add_call(Node node, Arguments outputs) {
   if (outputs.size() == 1 && outputs[0].choice().key() == "as_none") {
     outputs = {};
   }
-  for (const Json output : outputs) {
+  for (const JsonView output : outputs) {
     node.outputs.push_back(define(output));
   }
   const Variables results = node.outputs;
@@ -299,12 +299,12 @@ VariableId BlockReader::add_implied_call(std::string op, std::vector<Input> inpu
 }
 
 void BlockReader::add_spread(Node node, Arguments outputs) {
-  for (const Json output : outputs) {
+  for (const JsonView output : outputs) {
     if (output.choice().key() != "as_tensors") {
       node.outputs.push_back(define(output));
       continue;
     }
-    for (const Json item : output.choice().items()) {
+    for (const JsonView item : output.choice().items()) {
       node.outputs.push_back(define_tensor(item["name"].string()));
     }
   }

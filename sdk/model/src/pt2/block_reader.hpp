@@ -18,14 +18,19 @@ struct GraphContext {
 
 class BlockReader {
  public:
-  /// Adds to `block`. `autocast` is the dtype of the region that it lies in, if any.
-  BlockReader(GraphContext& context, Json source, Block& block, std::optional<DType> autocast = {})
-      : context_(context), source_(source), block_(block), autocast_(autocast) {}
+  /// Adds to `block`. A subgraph has the site of its node, and may lie in a region under autocast.
+  BlockReader(GraphContext& context, JsonView source, Block& block, Site enclosing = {},
+              std::optional<DType> autocast = {})
+      : context_(context),
+        source_(source),
+        block_(block),
+        enclosing_(std::move(enclosing)),
+        autocast_(autocast) {}
 
   /// A new variable for one of the graph's inputs, or for a node's output. `argument` names it.
-  VariableId define(Json argument);
+  VariableId define(JsonView argument);
   /// Makes one of the graph's inputs stand for a variable that exists.
-  void bind(Json argument, VariableId variable);
+  void bind(JsonView argument, VariableId variable);
   VariableId constant(Value value);
   VariableId find(const std::string& name) const;
 
@@ -33,21 +38,21 @@ class BlockReader {
   std::vector<VariableId> read();
 
  private:
-  using Arguments = std::span<const Json>;
+  using Arguments = std::span<const JsonView>;
   using Variables = std::vector<VariableId>;
 
   VariableId define(const std::string& name, Type type);
   VariableId define_tensor(const std::string& name);
   void set_name(const std::string& name, VariableId variable);
 
-  VariableId use(Json argument);
+  VariableId use(JsonView argument);
   VariableId use_tensor(const std::string& name);
-  VariableId use_list(Json choice);
-  VariableId use_item(Json list, Json item);
+  VariableId use_list(JsonView choice);
+  VariableId use_item(JsonView list, JsonView item);
   /// The variables in these named arguments, with lists spread out.
   Variables use_spread(Arguments inputs);
 
-  void read_node(Json node);
+  void read_node(JsonView node);
   void read_call(const std::string& op, Arguments inputs, Arguments outputs);
   void read_arithmetic(const Arithmetic& operation, Arguments inputs, Arguments outputs);
   std::optional<DType> cast_for(std::string_view op, Arguments inputs, Arguments outputs);
@@ -63,16 +68,18 @@ class BlockReader {
   void read_higher_order(std::string_view name, Arguments inputs, Arguments outputs);
   void read_cond(Arguments inputs, Arguments outputs);
   void read_while_loop(Arguments inputs, Arguments outputs);
-  void read_scan(Json body, Arguments carried, Json rows, Json captured, Arguments outputs);
+  void read_scan(JsonView body, Arguments carried, JsonView rows, JsonView captured,
+                 Arguments outputs);
   void read_region(Arguments inputs, Arguments outputs, std::optional<DType> autocast);
   void read_with_effects(Arguments inputs, Arguments outputs);
   void read_functionalized(Arguments inputs, Arguments outputs);
   /// A subgraph whose first inputs become parameters, and whose others stand for `captured`.
-  Block read_subgraph(Json input, size_t parameter_count, const Variables& captured);
+  Block read_subgraph(JsonView input, size_t parameter_count, const Variables& captured);
 
   GraphContext& context_;
-  Json source_;
+  JsonView source_;
   Block& block_;
+  Site enclosing_;
   std::optional<DType> autocast_;
   std::map<std::string, VariableId, std::less<>> names_;
   /// These two belong to the node that is being read.

@@ -68,15 +68,15 @@ class Sources {
 
 }  // namespace
 
-std::vector<Range> read_ranges(Json program, TypeReader& types) {
+std::vector<Range> read_ranges(JsonView program, TypeReader& types) {
   std::vector<Range> ranges;
-  for (const Json entry : program["range_constraints"].fields()) {
+  for (const JsonView entry : program["range_constraints"].fields()) {
     const std::optional<Linear> form = as_linear(types.formula(std::string(entry.key())));
     if (!form) {
       continue;
     }
-    const std::optional<Json> min = entry.find("min_val");
-    const std::optional<Json> max = entry.find("max_val");
+    const std::optional<JsonView> min = entry.find("min_val");
+    const std::optional<JsonView> max = entry.find("max_val");
     // Tracing assumes that sizes are 2 or more, but PyTorch runs the result on 0 and 1 as well.
     const bool has_min = min && min->integer() > 2;
     if (has_min || max) {
@@ -87,14 +87,14 @@ std::vector<Range> read_ranges(Json program, TypeReader& types) {
   return ranges;
 }
 
-std::vector<Guard> read_guards(Json program, const Function& function) {
-  const std::optional<Json> code = program.find("guards_code");
+std::vector<Guard> read_guards(JsonView program, const Function& function) {
+  const std::optional<JsonView> code = program.find("guards_code");
   if (!code) {
     return {};
   }
   const Sources sources(function);
   std::vector<Guard> guards;
-  for (const Json line : code->items()) {
+  for (const JsonView line : code->items()) {
     Guard guard;
     guard.condition = parse_formula(
         line.string(), [&](std::string_view name) { return sources.add(name, guard); });

@@ -6,9 +6,9 @@
 
 namespace keyrail::model {
 
-std::vector<Range> read_ranges(Json program, TypeReader& types);
+std::vector<Range> read_ranges(JsonView program, TypeReader& types);
 
 /// Leaves out those that speak of anything but the sizes and numbers given, such as strides.
-std::vector<Guard> read_guards(Json program, const Function& function);
+std::vector<Guard> read_guards(JsonView program, const Function& function);
 
 }  // namespace keyrail::model

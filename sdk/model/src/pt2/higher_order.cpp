@@ -5,8 +5,10 @@
 namespace keyrail::model {
 namespace {
 
-Json subgraph_in(Json input) { return input["arg"]["as_graph"]["graph"]; }
-std::string operator_in(Json input) { return operator_name(input["arg"]["as_operator"].string()); }
+JsonView subgraph_in(JsonView input) { return input["arg"]["as_graph"]["graph"]; }
+std::string operator_in(JsonView input) {
+  return operator_name(input["arg"]["as_operator"].string());
+}
 
 std::vector<Input> as_inputs(const std::vector<VariableId>& variables) {
   std::vector<Input> inputs;
@@ -47,7 +49,7 @@ void BlockReader::read_higher_order(std::string_view name, Arguments inputs, Arg
     std::optional<DType> low;
     if (inputs[2]["arg"]["as_bool"].boolean()) {
       const bool on_cpu = inputs[0]["arg"]["as_string"].string() == "cpu";
-      const std::optional<Json> dtype = inputs[1]["arg"].find("as_scalar_type");
+      const std::optional<JsonView> dtype = inputs[1]["arg"].find("as_scalar_type");
       low = dtype ? read_dtype(*dtype) : (on_cpu ? DType::bfloat16 : DType::float16);
     }
     read_region(inputs.subspan(4), outputs, low);
@@ -60,12 +62,13 @@ void BlockReader::read_higher_order(std::string_view name, Arguments inputs, Arg
   }
 }
 
-Block BlockReader::read_subgraph(Json input, size_t parameter_count, const Variables& captured) {
-  const Json source = subgraph_in(input);
-  const std::vector<Json> inputs = source["inputs"].items();
+Block BlockReader::read_subgraph(JsonView input, size_t parameter_count,
+                                 const Variables& captured) {
+  const JsonView source = subgraph_in(input);
+  const std::vector<JsonView> inputs = source["inputs"].items();
   require_count(inputs.size(), parameter_count + captured.size(), "inputs in a subgraph");
   Block block;
-  BlockReader reader(context_, source, block, autocast_);
+  BlockReader reader(context_, source, block, site_, autocast_);
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (i < parameter_count) {
       block.parameters.push_back(reader.define(inputs[i]));
@@ -93,7 +96,7 @@ void BlockReader::read_while_loop(Arguments inputs, Arguments outputs) {
   add_spread(std::move(node), outputs);
 }
 
-void BlockReader::read_scan(Json body, Arguments carried, Json rows, Json captured,
+void BlockReader::read_scan(JsonView body, Arguments carried, JsonView rows, JsonView captured,
                             Arguments outputs) {
   Node node{.kind = NodeKind::scan, .inputs = as_inputs(use_spread(carried))};
   node.carried = node.inputs.size();
@@ -106,10 +109,10 @@ void BlockReader::read_scan(Json body, Arguments carried, Json rows, Json captur
 
 // `inputs` are a graph and then its arguments.
 void BlockReader::read_region(Arguments inputs, Arguments outputs, std::optional<DType> autocast) {
-  const Json source = subgraph_in(inputs[0]);
-  const std::vector<Json> parameters = source["inputs"].items();
+  const JsonView source = subgraph_in(inputs[0]);
+  const std::vector<JsonView> parameters = source["inputs"].items();
   require_count(parameters.size(), inputs.size() - 1, "inputs in a subgraph");
-  BlockReader reader(context_, source, block_, autocast);
+  BlockReader reader(context_, source, block_, site_, autocast);
   for (size_t i = 0; i < parameters.size(); ++i) {
     reader.bind(parameters[i], use(inputs[i + 1]["arg"]));
   }
@@ -139,7 +142,7 @@ void BlockReader::read_functionalized(Arguments inputs, Arguments outputs) {
   constexpr std::string_view index_suffix = "_base_index";
   const std::string op = operator_in(inputs[0]);
   Variables copies;
-  for (const Json input : inputs.subspan(1)) {
+  for (const JsonView input : inputs.subspan(1)) {
     if (input["name"].string() == "_all_bases") {
       for (const VariableId base : use_spread({&input, 1})) {
         copies.push_back(
@@ -152,12 +155,12 @@ void BlockReader::read_functionalized(Arguments inputs, Arguments outputs) {
   }
 
   Node node{.kind = NodeKind::call, .name = op};
-  for (const Json input : inputs.subspan(1)) {
+  for (const JsonView input : inputs.subspan(1)) {
     const std::string& name = input["name"].string();
     if (!name.starts_with('_')) {
       node.inputs.push_back({use(input["arg"]), name});
     } else if (name.ends_with(index_suffix) && name.size() > index_suffix.size()) {
-      const std::optional<Json> index = input["arg"].find("as_int");
+      const std::optional<JsonView> index = input["arg"].find("as_int");
       if (index && static_cast<uint64_t>(index->integer()) >= copies.size()) {
         damaged("'", name, "' is out of range");
       }

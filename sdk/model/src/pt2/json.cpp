@@ -46,48 +46,48 @@ JsonDocument::JsonDocument(std::string_view source, std::string name) : name_(st
   }
 }
 
-void Json::require(bool holds, std::string_view expected) const {
+void JsonView::require(bool holds, std::string_view expected) const {
   if (!holds) {
     damaged("expected ", expected, " in '", key_, "', got ", value_->type_name());
   }
 }
 
-std::optional<Json> Json::find(std::string_view key) const {
+std::optional<JsonView> JsonView::find(std::string_view key) const {
   require(value_->is_object(), "an object");
   const auto& object = value_->get_ref<const nlohmann::json::object_t&>();
   const auto found = object.find(key);
   if (found == object.end() || found->second.is_null()) {
     return std::nullopt;
   }
-  return Json(found->second, found->first);
+  return JsonView(found->second, found->first);
 }
 
-Json Json::operator[](std::string_view key) const {
-  const std::optional<Json> found = find(key);
+JsonView JsonView::operator[](std::string_view key) const {
+  const std::optional<JsonView> found = find(key);
   if (!found) {
     damaged("'", key_, "' lacks '", key, "'");
   }
   return *found;
 }
 
-std::vector<Json> Json::fields() const {
+std::vector<JsonView> JsonView::fields() const {
   require(value_->is_object(), "an object");
-  std::vector<Json> fields;
+  std::vector<JsonView> fields;
   for (const auto& [key, value] : value_->get_ref<const nlohmann::json::object_t&>()) {
     fields.emplace_back(value, key);
   }
   return fields;
 }
 
-Json Json::choice() const {
+JsonView JsonView::choice() const {
   require(value_->is_object() && value_->size() == 1, "an object with one field");
   const auto only = value_->begin();
   return {only.value(), only.key()};
 }
 
-std::vector<Json> Json::items() const {
+std::vector<JsonView> JsonView::items() const {
   require(is_array(), "an array");
-  std::vector<Json> items;
+  std::vector<JsonView> items;
   items.reserve(value_->size());
   for (const nlohmann::json& item : *value_) {
     items.emplace_back(item, key_);
@@ -95,30 +95,30 @@ std::vector<Json> Json::items() const {
   return items;
 }
 
-bool Json::is_string() const { return value_->is_string(); }
-bool Json::is_array() const { return value_->is_array(); }
+bool JsonView::is_string() const { return value_->is_string(); }
+bool JsonView::is_array() const { return value_->is_array(); }
 
-bool Json::is_integer() const {
+bool JsonView::is_integer() const {
   return value_->is_number_unsigned() ? value_->get<uint64_t>() <= INT64_MAX
                                       : value_->is_number_integer();
 }
 
-const std::string& Json::string() const {
+const std::string& JsonView::string() const {
   require(is_string(), "a string");
   return value_->get_ref<const std::string&>();
 }
 
-int64_t Json::integer() const {
+int64_t JsonView::integer() const {
   require(is_integer(), "a 64-bit integer");
   return value_->get<int64_t>();
 }
 
-bool Json::boolean() const {
+bool JsonView::boolean() const {
   require(value_->is_boolean(), "true or false");
   return value_->get<bool>();
 }
 
-double Json::real() const {
+double JsonView::real() const {
   using Limits = std::numeric_limits<double>;
   if (is_string() && (string() == "Infinity" || string() == "-Infinity")) {
     return string() == "Infinity" ? Limits::infinity() : -Limits::infinity();

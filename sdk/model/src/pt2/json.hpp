@@ -18,21 +18,21 @@ template <class... Pieces>
 }
 
 /// A value within a JsonDocument, which must outlive it.
-class Json {
+class JsonView {
  public:
-  Json(const nlohmann::json& value, std::string_view key) : value_(&value), key_(key) {}
+  JsonView(const nlohmann::json& value, std::string_view key) : value_(&value), key_(key) {}
 
   /// The name of the field that holds it.
   std::string_view key() const { return key_; }
 
-  Json operator[](std::string_view key) const;
+  JsonView operator[](std::string_view key) const;
   /// Nothing for a field that is missing or null.
-  std::optional<Json> find(std::string_view key) const;
+  std::optional<JsonView> find(std::string_view key) const;
   /// Sorted by key.
-  std::vector<Json> fields() const;
+  std::vector<JsonView> fields() const;
   /// The one field of a tagged union, such as {"as_int": 3}.
-  Json choice() const;
-  std::vector<Json> items() const;
+  JsonView choice() const;
+  std::vector<JsonView> items() const;
 
   bool is_string() const;
   bool is_integer() const;
@@ -58,7 +58,7 @@ class JsonDocument {
   /// `name` is for errors.
   JsonDocument(std::string_view source, std::string name);
 
-  Json root() const { return {*root_, name_}; }
+  JsonView root() const { return {*root_, name_}; }
 
  private:
   std::string name_;

@@ -13,9 +13,9 @@ struct Key {
 };
 
 // Empty unless `list` has a string or an int for each of `count` children.
-std::vector<Key> read_keys(Json list, size_t count, bool are_fields) {
+std::vector<Key> read_keys(JsonView list, size_t count, bool are_fields) {
   std::vector<Key> keys;
-  for (const Json item : list.is_array() ? list.items() : std::vector<Json>()) {
+  for (const JsonView item : list.is_array() ? list.items() : std::vector<JsonView>()) {
     if (item.is_integer()) {
       keys.push_back({text(item.integer()), text("[", item.integer(), "]")});
     } else if (item.is_string()) {
@@ -28,18 +28,18 @@ std::vector<Key> read_keys(Json list, size_t count, bool are_fields) {
 
 class TreeReader {
  public:
-  explicit TreeReader(Json module) : named_tuples_(module.find("treespec_namedtuple_fields")) {}
+  explicit TreeReader(JsonView module) : named_tuples_(module.find("treespec_namedtuple_fields")) {}
 
-  Nesting read(Json spec, std::string key, std::string path) const {
+  Nesting read(JsonView spec, std::string key, std::string path) const {
     if (path.size() > max_path_length) {
       damaged("the name of an input or output is longer than ", max_path_length, " bytes");
     }
     Nesting nesting{.key = std::move(key), .path = std::move(path)};
-    const std::optional<Json> type = spec.find("type");
+    const std::optional<JsonView> type = spec.find("type");
     if (!type) {
       return nesting;
     }
-    const std::vector<Json> children = spec["children_spec"].items();
+    const std::vector<JsonView> children = spec["children_spec"].items();
     const std::vector<Key> keys = keys_of(spec, children.size());
     if (type->string() == "builtins.dict" ||
         (!keys.empty() && type->string() != "collections.namedtuple")) {
@@ -55,9 +55,9 @@ class TreeReader {
   }
 
   // Each registered class writes a context of its own. One that names no keys is read as a tuple.
-  std::vector<Key> keys_of(Json spec, size_t count) const {
+  std::vector<Key> keys_of(JsonView spec, size_t count) const {
     const std::string& type = spec["type"].string();
-    const std::optional<Json> context = spec.find("context");
+    const std::optional<JsonView> context = spec.find("context");
     if (!context) {
       return {};
     }
@@ -75,19 +75,19 @@ class TreeReader {
       return {};
     }
     const JsonDocument document(context->string(), "context");
-    const std::vector<Json> items = document.root().items();
+    const std::vector<JsonView> items = document.root().items();
     // A dataclass lists the fields that it has, and then those that are None.
     const bool is_dataclass = items.size() == 2 && items[0].is_array();
     return read_keys(is_dataclass ? items[0] : document.root(), count, is_dataclass);
   }
 
  private:
-  std::optional<Json> named_tuples_;
+  std::optional<JsonView> named_tuples_;
 };
 
 // The text reads [version, spec].
-Json root_spec(const JsonDocument& document) {
-  const std::vector<Json> parts = document.root().items();
+JsonView root_spec(const JsonDocument& document) {
+  const std::vector<JsonView> parts = document.root().items();
   if (parts.size() != 2 || parts[0].integer() != 1) {
     damaged("'", document.root().key(), "' is not of version 1");
   }
@@ -95,19 +95,21 @@ Json root_spec(const JsonDocument& document) {
 }
 
 // The spec is that of the tuple (args, kwargs).
-Nesting read_parameters(const TreeReader& reader, Json spec, std::optional<Json> listed_names) {
-  const std::vector<Json> parts = spec["children_spec"].items();
+Nesting read_parameters(const TreeReader& reader, JsonView spec,
+                        std::optional<JsonView> listed_names) {
+  const std::vector<JsonView> parts = spec["children_spec"].items();
   if (parts.size() != 2) {
     damaged("'in_spec' does not hold positional and keyword arguments");
   }
-  const std::vector<Json> names = listed_names ? listed_names->items() : std::vector<Json>();
+  const std::vector<JsonView> names =
+      listed_names ? listed_names->items() : std::vector<JsonView>();
   Nesting parameters{.kind = KR_STRUCTURE_TUPLE};
-  for (const Json child : parts[0]["children_spec"].items()) {
+  for (const JsonView child : parts[0]["children_spec"].items()) {
     const size_t index = parameters.children.size();
     const std::string name = index < names.size() ? names[index].string() : text("args_", index);
     parameters.children.push_back(reader.read(child, name, name));
   }
-  const std::vector<Json> keyword_specs = parts[1]["children_spec"].items();
+  const std::vector<JsonView> keyword_specs = parts[1]["children_spec"].items();
   const std::vector<Key> keywords = reader.keys_of(parts[1], keyword_specs.size());
   if (keywords.size() != keyword_specs.size()) {
     damaged("'in_spec' does not name its keyword arguments");
@@ -121,12 +123,12 @@ Nesting read_parameters(const TreeReader& reader, Json spec, std::optional<Json>
 
 }  // namespace
 
-void read_nesting(Json module, Function& function) {
-  const std::vector<Json> modules = module["module_call_graph"].items();
+void read_nesting(JsonView module, Function& function) {
+  const std::vector<JsonView> modules = module["module_call_graph"].items();
   if (modules.empty()) {
     damaged("'module_call_graph' is empty");
   }
-  const Json signature = modules[0]["signature"];
+  const JsonView signature = modules[0]["signature"];
   const TreeReader reader(module);
   const JsonDocument inputs(signature["in_spec"].string(), "in_spec");
   const JsonDocument outputs(signature["out_spec"].string(), "out_spec");

@@ -7,6 +7,6 @@
 namespace keyrail::model {
 
 /// Sets `function.parameters` and `function.result` from a GraphModule.
-void read_nesting(Json module, Function& function);
+void read_nesting(JsonView module, Function& function);
 
 }  // namespace keyrail::model

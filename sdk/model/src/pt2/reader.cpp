@@ -13,7 +13,7 @@ constexpr std::string_view program_record = "models/model.json";
 constexpr std::string_view sample_record = "data/sample_inputs/model.pt";
 constexpr int64_t schema_major = 8;
 
-void require_known_version(Json program) {
+void require_known_version(JsonView program) {
   const int64_t major = program["schema_version"]["major"].integer();
   if (major != schema_major) {
     fail(ErrorKind::unsupported, "its schema has version ", major, ", and Keyrail reads version ",
@@ -25,7 +25,7 @@ void require_known_version(Json program) {
 // into variables and calls, and leaves what a caller sees.
 class SignatureReader {
  public:
-  SignatureReader(const files::ZipArchive& archive, GraphContext& context, Json module)
+  SignatureReader(const files::ZipArchive& archive, GraphContext& context, JsonView module)
       : graph_(context.graph),
         module_(module),
         reader_(context, module["graph"], graph_.body),
@@ -33,28 +33,28 @@ class SignatureReader {
         constants_(archive, "constants") {}
 
   void read() {
-    const std::vector<Json> inputs = module_["graph"]["inputs"].items();
-    const std::vector<Json> input_specs = specs("input_specs", inputs.size());
+    const std::vector<JsonView> inputs = module_["graph"]["inputs"].items();
+    const std::vector<JsonView> input_specs = specs("input_specs", inputs.size());
     for (size_t i = 0; i < inputs.size(); ++i) {
       read_input(input_specs[i].choice(), inputs[i]);
     }
     const std::vector<VariableId> outputs = reader_.read();
-    const std::vector<Json> output_specs = specs("output_specs", outputs.size());
+    const std::vector<JsonView> output_specs = specs("output_specs", outputs.size());
     for (size_t i = 0; i < outputs.size(); ++i) {
       read_output(output_specs[i].choice(), outputs[i]);
     }
   }
 
  private:
-  std::vector<Json> specs(std::string_view key, size_t count) const {
-    std::vector<Json> items = module_["signature"][key].items();
+  std::vector<JsonView> specs(std::string_view key, size_t count) const {
+    std::vector<JsonView> items = module_["signature"][key].items();
     if (items.size() != count) {
       damaged("'", key, "' has ", items.size(), " entries, but the graph has ", count);
     }
     return items;
   }
 
-  void read_input(Json spec, Json argument) {
+  void read_input(JsonView spec, JsonView argument) {
     const std::string_view kind = spec.key();
     if (kind == "parameter") {
       add_weight(argument, spec["parameter_name"].string(), weights_);
@@ -73,10 +73,10 @@ class SignatureReader {
     }
   }
 
-  VariableId read_parameter(Json spec, Json argument) {
+  VariableId read_parameter(JsonView spec, JsonView argument) {
     if (std::optional<Value> fixed = read_constant(argument.choice())) {
       const VariableId id = reader_.constant(std::move(*fixed));
-      if (const std::optional<Json> name = spec.find("name")) {
+      if (const std::optional<JsonView> name = spec.find("name")) {
         graph_.variables[id].name = name->string();
       }
       return id;
@@ -93,7 +93,7 @@ class SignatureReader {
     return id;
   }
 
-  void add_weight(Json argument, const std::string& name, WeightReader& source) {
+  void add_weight(JsonView argument, const std::string& name, WeightReader& source) {
     const Tensor tensor = source.read(name);
     const VariableId id = reader_.define(argument);
     Variable& variable = graph_.variables[id];
@@ -118,7 +118,7 @@ class SignatureReader {
     return true;
   }
 
-  void read_output(Json spec, VariableId output) {
+  void read_output(JsonView spec, VariableId output) {
     const std::string_view kind = spec.key();
     if (kind == "user_output" || kind == "loss_output") {
       graph_.body.results.push_back(output);
@@ -148,7 +148,7 @@ class SignatureReader {
   }
 
   Graph& graph_;
-  Json module_;
+  JsonView module_;
   BlockReader reader_;
   WeightReader weights_;
   WeightReader constants_;
@@ -193,7 +193,7 @@ Function read_pt2(files::ZipArchive archive) {
          ", so it may hold compiled code alone. Write the model with torch.export.save");
   }
   const JsonDocument document(archive.read(program_record).text(), std::string(program_record));
-  const Json program = document.root();
+  const JsonView program = document.root();
   require_known_version(program);
 
   Function function;

@@ -20,9 +20,10 @@ std::string innermost_module(std::string_view stack) {
   return std::string(entry.substr(first + 1, last - first - 1).substr(0, max_path_length));
 }
 
+// Code that it generates has names such as "<eval_with_key>.3".
 bool is_in_pytorch(std::string_view file) {
-  return file.starts_with("torch/") || file.find("/torch/") != npos ||
-         file.find("\\torch\\") != npos;
+  return file.starts_with("<eval_with_key>") || file.starts_with("torch/") ||
+         file.find("/torch/") != npos || file.find("\\torch\\") != npos;
 }
 
 // Each frame starts with a line such as `File "model.py", line 12, in forward`.
@@ -48,15 +49,22 @@ void read_source_line(std::string_view trace, Site& site) {
 
 }  // namespace
 
-Site read_site(Json node) {
+Site read_site(JsonView node, const Site& enclosing) {
   Site site;
-  if (const std::optional<Json> metadata = node.find("metadata")) {
-    if (const std::optional<Json> stack = metadata->find("nn_module_stack")) {
+  if (const std::optional<JsonView> metadata = node.find("metadata")) {
+    if (const std::optional<JsonView> stack = metadata->find("nn_module_stack")) {
       site.module_path = innermost_module(stack->string());
     }
-    if (const std::optional<Json> trace = metadata->find("stack_trace")) {
+    if (const std::optional<JsonView> trace = metadata->find("stack_trace")) {
       read_source_line(trace->string(), site);
     }
+  }
+  if (site.module_path.empty()) {
+    site.module_path = enclosing.module_path;
+  }
+  if (site.file.empty() || (is_in_pytorch(site.file) && !enclosing.file.empty())) {
+    site.file = enclosing.file;
+    site.line = enclosing.line;
   }
   return site;
 }

@@ -6,6 +6,7 @@
 namespace keyrail::model {
 
 /// From a node's metadata: its innermost module, and the innermost line outside PyTorch itself.
-Site read_site(Json node);
+/// What it does not tell is taken from `enclosing`.
+Site read_site(JsonView node, const Site& enclosing);
 
 }  // namespace keyrail::model

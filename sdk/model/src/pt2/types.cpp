@@ -21,7 +21,7 @@ std::optional<DType> find_dtype(int64_t number) {
   return std::nullopt;
 }
 
-MemoryFormat read_memory_format(Json number) {
+MemoryFormat read_memory_format(JsonView number) {
   constexpr MemoryFormat formats[] = {MemoryFormat::contiguous, MemoryFormat::channels_last,
                                       MemoryFormat::channels_last_3d, MemoryFormat::preserve};
   if (number.integer() < 1 || number.integer() > 4) {
@@ -31,9 +31,9 @@ MemoryFormat read_memory_format(Json number) {
 }
 
 template <class Item, class Read>
-Value read_list(Json list, Read read) {
+Value read_list(JsonView list, Read read) {
   std::vector<Item> items;
-  for (const Json item : list.items()) {
+  for (const JsonView item : list.items()) {
     items.push_back(std::invoke(read, item));
   }
   return List<Item>(items);
@@ -41,7 +41,7 @@ Value read_list(Json list, Read read) {
 
 }  // namespace
 
-DType read_dtype(Json number) {
+DType read_dtype(JsonView number) {
   const int64_t code = number.integer();
   if (const std::optional<DType> dtype = find_dtype(code)) {
     return *dtype;
@@ -55,14 +55,14 @@ DType read_dtype(Json number) {
   fail(ErrorKind::unsupported, "the dtype numbered ", code, " is not supported");
 }
 
-int64_t read_layout(Json number) {
+int64_t read_layout(JsonView number) {
   if (number.integer() != 7) {
     fail(ErrorKind::unsupported, "sparse and other layouts that are not strided are not supported");
   }
   return KR_LAYOUT_STRIDED;
 }
 
-std::optional<Value> read_constant(Json choice) {
+std::optional<Value> read_constant(JsonView choice) {
   const std::string_view tag = choice.key();
   if (tag == "as_none") {
     return Value();
@@ -71,25 +71,25 @@ std::optional<Value> read_constant(Json choice) {
     return Value(choice.integer());
   }
   if (tag == "as_ints") {
-    return read_list<int64_t>(choice, &Json::integer);
+    return read_list<int64_t>(choice, &JsonView::integer);
   }
   if (tag == "as_float") {
     return Value(choice.real());
   }
   if (tag == "as_floats") {
-    return read_list<double>(choice, &Json::real);
+    return read_list<double>(choice, &JsonView::real);
   }
   if (tag == "as_bool") {
     return Value(choice.boolean());
   }
   if (tag == "as_bools") {
-    return read_list<int64_t>(choice, &Json::boolean);
+    return read_list<int64_t>(choice, &JsonView::boolean);
   }
   if (tag == "as_string") {
     return Value(choice.string());
   }
   if (tag == "as_strings") {
-    return read_list<kr_value>(choice, [](Json item) { return box(item.string()); });
+    return read_list<kr_value>(choice, [](JsonView item) { return box(item.string()); });
   }
   if (tag == "as_scalar_type") {
     return Value(read_dtype(choice));
@@ -103,9 +103,9 @@ std::optional<Value> read_constant(Json choice) {
   return std::nullopt;
 }
 
-Type TypeReader::tensor(Json meta) {
+Type TypeReader::tensor(JsonView meta) {
   std::vector<Expression> sizes;
-  for (const Json item : meta["sizes"].items()) {
+  for (const JsonView item : meta["sizes"].items()) {
     sizes.push_back(size(item));
     if (sizes.back().fixed().value_or(0) < 0) {
       damaged("'", meta.key(), "' has a negative size");
@@ -120,8 +120,8 @@ Type TypeReader::tensor(Json meta) {
   return type;
 }
 
-Expression TypeReader::size(Json symbolic) {
-  const Json choice = symbolic.choice();
+Expression TypeReader::size(JsonView symbolic) {
+  const JsonView choice = symbolic.choice();
   return choice.key() == "as_expr" ? formula(choice["expr_str"].string())
                                    : Expression::of(choice.integer());
 }
@@ -141,7 +141,7 @@ Expression TypeReader::formula(const std::string& source) {
   return entry->second;
 }
 
-std::optional<std::vector<int64_t>> TypeReader::dim_order(Json meta,
+std::optional<std::vector<int64_t>> TypeReader::dim_order(JsonView meta,
                                                           std::span<const Expression> sizes) {
   // Where a formula has no value, -1 fails the test for density.
   const auto try_out = [&](const Expression& expression) -> int64_t {
@@ -152,7 +152,7 @@ std::optional<std::vector<int64_t>> TypeReader::dim_order(Json meta,
     }
   };
   std::vector<int64_t> strides;
-  for (const Json item : meta["strides"].items()) {
+  for (const JsonView item : meta["strides"].items()) {
     strides.push_back(try_out(size(item)));
   }
   if (strides.size() != sizes.size() || size(meta["storage_offset"]).fixed() != 0) {

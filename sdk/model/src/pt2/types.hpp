@@ -9,11 +9,11 @@
 namespace keyrail::model {
 
 /// Fails as unsupported for a dtype that Keyrail lacks.
-DType read_dtype(Json number);
+DType read_dtype(JsonView number);
 /// Fails as unsupported for any but the strided layout.
-int64_t read_layout(Json number);
+int64_t read_layout(JsonView number);
 /// The value of an Argument's choice, or nothing if it is not a plain constant.
-std::optional<Value> read_constant(Json choice);
+std::optional<Value> read_constant(JsonView choice);
 
 class TypeReader {
  public:
@@ -21,13 +21,13 @@ class TypeReader {
   explicit TypeReader(std::vector<std::string>& symbols) : symbols_(symbols) {}
 
   /// From a TensorMeta. A dtype that Keyrail lacks is left unknown.
-  Type tensor(Json meta);
+  Type tensor(JsonView meta);
   /// From a SymInt.
-  Expression size(Json symbolic);
+  Expression size(JsonView symbolic);
   Expression formula(const std::string& source);
 
  private:
-  std::optional<std::vector<int64_t>> dim_order(Json meta, std::span<const Expression> sizes);
+  std::optional<std::vector<int64_t>> dim_order(JsonView meta, std::span<const Expression> sizes);
 
   std::vector<std::string>& symbols_;
   std::map<std::string, size_t, std::less<>> symbol_indices_;

@@ -6,9 +6,9 @@
 namespace keyrail::model {
 namespace {
 
-std::vector<int64_t> read_ints(Json list) {
+std::vector<int64_t> read_ints(JsonView list) {
   std::vector<int64_t> ints;
-  for (const Json item : list.items()) {
+  for (const JsonView item : list.items()) {
     ints.push_back(item["as_int"].integer());
   }
   return ints;
@@ -48,12 +48,12 @@ Tensor WeightReader::read(const std::string& name) {
 }
 
 Tensor WeightReader::read_record(const std::string& name) {
-  const Json entry = config_->root()["config"][name];
+  const JsonView entry = config_->root()["config"][name];
   if (entry["use_pickle"].boolean()) {
     fail(ErrorKind::unsupported,
          "it is a Python object, such as a tensor subclass. Export with plain tensors");
   }
-  const Json meta = entry["tensor_meta"];
+  const JsonView meta = entry["tensor_meta"];
   read_layout(meta["layout"]);
   const DType dtype = read_dtype(meta["dtype"]);
   const std::vector<int64_t> sizes = read_ints(meta["sizes"]);
