@@ -45,6 +45,7 @@ void enter_in_turn(std::span<const std::shared_ptr<kr_mode>> modes,
 
 Session::Session(const RunOptions& options)
     : options_(options),
+      scope_({options.threads, options.fallback}),
       modes_(create_modes(options.modes)),
       has_modes_(!modes_.empty() || environment_sets_modes()),
       show_calls_(!has_modes_),
@@ -69,7 +70,7 @@ Model Session::load() {
   if (!options_.output.empty()) {
     check_writable(options_.output);
   }
-  ModelOptions settings{options_.device, options_.threads, options_.fallback};
+  ModelOptions settings{.device = options_.device};
   if (progress_.enabled() && !environment_sets_modes()) {
     settings.progress = [this](Stage stage, uint64_t done, uint64_t total) {
       if (stage == Stage::load || show_calls_) {

@@ -37,6 +37,8 @@ class Session {
   Inputs sample_inputs() const;
 
   const RunOptions& options_;
+  /// Covers the copies of inputs and outputs too, which the model's own settings would not.
+  Scope scope_;
   Progress progress_;
   std::vector<std::shared_ptr<kr_mode>> modes_;
   bool has_modes_;

@@ -46,7 +46,16 @@ zlib_filefunc64_def callbacks_for(Stream& stream) {
 }
 
 [[noreturn]] void fail_damaged() {
-  fail(ErrorKind::format, "the zip archive's directory is damaged. Copy or download it again.");
+  fail(ErrorKind::format,
+       "the file is cut short or damaged: it starts as a zip archive, but does not end in a valid "
+       "directory. Copy or download it again.");
+}
+
+// Minizip reads zeroes for what is missing of this record.
+bool has_whole_end_record(std::string_view file) {
+  constexpr size_t record_size = 22;
+  const size_t start = file.rfind("PK\5\6");
+  return start != std::string_view::npos && file.size() - start >= record_size;
 }
 
 ByteReader reader_at(std::string_view file, uint64_t offset) {
@@ -85,14 +94,19 @@ uint64_t offset_after_local_header(std::string_view file, uint64_t header_offset
 // Minizip 1.1, which Debian 12 has, ignores a record's zip64 field and so cannot open one that
 // lies beyond 4 GB. Sizes and offsets are therefore read here.
 ZipEntry current_entry(unzFile zip, std::string_view file) {
-  constexpr size_t sizes_offset = 20;
+  constexpr size_t bytes_before_sizes = 16;
   constexpr size_t bytes_between_sizes_and_offset = 14;
 
   unz_file_info64 info{};
   if (unzGetCurrentFileInfo64(zip, &info, nullptr, 0, nullptr, 0, nullptr, 0) != UNZ_OK) {
     fail_damaged();
   }
-  ByteReader header = reader_at(file, unzGetOffset64(zip) + sizes_offset);
+  // In a file that is cut short, minizip may have found the directory of a nested archive.
+  ByteReader header = reader_at(file, unzGetOffset64(zip));
+  if (header.take(4) != "PK\1\2") {
+    fail_damaged();
+  }
+  header.take(bytes_before_sizes);
   const auto packed_size = header.take<uint32_t>();
   const auto size = header.take<uint32_t>();
   header.take(bytes_between_sizes_and_offset);
@@ -122,9 +136,8 @@ std::vector<ZipEntry> read_zip_directory(std::string_view file) {
   zlib_filefunc64_def callbacks = callbacks_for(stream);
   const std::unique_ptr<void, int (*)(unzFile)> zip(unzOpen2_64("", &callbacks), unzClose);
   unz_global_info64 summary{};
-  if (!zip || unzGetGlobalInfo64(zip.get(), &summary) != UNZ_OK) {
-    fail(ErrorKind::format, "the file is cut short or damaged: this zip archive of ", file.size(),
-         " bytes does not end in its directory. Copy or download it again.");
+  if (!zip || !has_whole_end_record(file) || unzGetGlobalInfo64(zip.get(), &summary) != UNZ_OK) {
+    fail_damaged();
   }
   if (summary.number_entry > max_zip_entries) {
     fail(ErrorKind::format, "the zip archive has ", summary.number_entry,
