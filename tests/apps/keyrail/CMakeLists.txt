@@ -1,0 +1,8 @@
+# These tests run the built command.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+keyrail_add_test(command ${sources})
+target_link_libraries(test_command PRIVATE keyrail_model_objects)
+target_compile_definitions(test_command PRIVATE
+  KEYRAIL_COMMAND="$<TARGET_FILE:keyrail>"
+  KEYRAIL_DIGITS="${PROJECT_SOURCE_DIR}/apps/examples/digits")
+add_dependencies(test_command demo_parts)
