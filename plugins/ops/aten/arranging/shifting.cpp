@@ -8,13 +8,11 @@ namespace keyrail::aten {
 namespace {
 
 Tensor flip(const Tensor& x, IntList dims) {
-  static const Operator index_select("aten::index_select");
   dim_mask(dims, x.dim());
   Tensor result = x;
   for (const int64_t dim : dims) {
     if (x.size(dim) > 1) {
-      result =
-          index_select.call(result, dim, arange(x.size(dim) - 1, -1, -1, DType::int64, x.device()));
+      result = index_select(result, dim, arange(x.size(dim) - 1, -1, -1, DType::int64, x.device()));
     }
   }
   return result.is(x) ? clone(x) : result;

@@ -53,6 +53,7 @@ Tensor linspace(Call& call) {
     fail(ErrorKind::value, "the number of steps cannot be negative, got ", steps);
   }
   const Options options = options_at(call, 3, default_dtype);
+  check_dtype(options.dtype, numeric_dtypes);
   const auto start = cast_number(call.arg<Scalar>(0), options.dtype).to<double>();
   const auto end = cast_number(call.arg<Scalar>(1), options.dtype).to<double>();
   if (steps <= 1) {

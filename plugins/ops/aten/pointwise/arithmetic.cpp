@@ -95,6 +95,11 @@ Tensor addcdiv(const Tensor& x, const Tensor& a, const Tensor& b, Scalar value) 
   return x + a * value / b;
 }
 
+// The weight must not promote integers into something that can be interpolated.
+void check_ends(const Call& call, DType /*dtype*/) {
+  check_dtype(result_type(call.args().first(2)), floating_dtypes);
+}
+
 // From the nearer end, so that weights of 0 and 1 give the ends exactly.
 Tensor lerp(const Tensor& start, const Tensor& end, const Tensor& weight) {
   const Tensor span = end - start;
@@ -120,7 +125,7 @@ void add_sums(Declarations& ops) {
       .pointwise({.check = check_subtraction});
   ops.alias("rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor", "rsub.Tensor");
   ops.composite("lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor", lerp)
-      .pointwise(on_floats)
+      .pointwise({.dtypes = floating_dtypes, .check = check_ends})
       .with_inplace()
       .with_out("Tensor_out");
   ops.alias("lerp.Scalar(Tensor self, Tensor end, Scalar weight) -> Tensor", "lerp.Tensor")

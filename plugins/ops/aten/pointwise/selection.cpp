@@ -10,6 +10,9 @@ void check_bounds(const Call& call, DType dtype) {
   if (low.is_none() && high.is_none()) {
     fail(ErrorKind::value, "min and max are both None; give at least one");
   }
+  if (!low.is_none() && !high.is_none()) {
+    check_dtype(dtype, numeric_dtypes);
+  }
   for (const Operand& bound : {low, high}) {
     if (is_integer(dtype) && !bound.is_none() && !bound.is_tensor()) {
       check_fits(bound.number(), dtype);
@@ -17,7 +20,7 @@ void check_bounds(const Call& call, DType dtype) {
   }
 }
 
-constexpr Pointwise clamping{.dtypes = numeric_dtypes, .operands = 3, .check = check_bounds};
+constexpr Pointwise clamping{.operands = 3, .check = check_bounds};
 
 Tensor bounded(const Tensor& x, Operand low, Operand high) {
   const Tensor raised = low.is_none() ? x : maximum(x, low);

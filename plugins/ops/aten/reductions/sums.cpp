@@ -46,6 +46,7 @@ void mean_shape(Shapes& out, const Tensor& x, MaybeDims dims, bool keepdim, Mayb
 
 void cumsum_shape(Shapes& out, const Tensor& x, int64_t dim, MaybeDType dtype) {
   wrap_dim(dim, x.dim());
+  check_dtype(total_dtype(x, dtype), numeric_dtypes);
   add_total(out, x, x.sizes(), dtype);
 }
 

@@ -24,6 +24,7 @@ TEST_CASE("factories refuse what cannot be made") {
   CHECK(error_of([] { kr::arange(0, 5, 0); }) == Contains("steps of 0 do not lead from 0 to 5"));
   CHECK(error_of([] { kr::arange(0, 5, -1); }) == Contains("do not lead"));
   CHECK(error_of([] { kr::arange(INFINITY); }) == Contains("do not lead"));
+  CHECK(error_of([] { kr::linspace(0, 1, 3, DType::boolean); }) == Contains("for bool"));
   CHECK(error_of([] { kr::zeros({2, -1}); }) == Contains("-1"));
   CHECK(error_of([] { kr::full({2}, 300, DType::uint8); }) == Contains("300 cannot be converted"));
   CHECK(error_of([] { kr::full({2}, NAN, DType::int32); }) == Contains("without overflow"));

@@ -88,6 +88,7 @@ TEST_CASE("dtypes and arguments that PyTorch refuses are refused") {
   CHECK(error_of([&] { ints - bools; }) == Contains("logical_xor"));
   CHECK(error_of([&] { kr::bitwise_and(floats, ints); }) == Contains("not defined for float32"));
   CHECK(error_of([&] { kr::gelu(ints); }) == Contains("not defined for int32"));
+  CHECK(error_of([&] { kr::lerp(ints, ints, 0.5); }) == Contains("not defined for int32"));
   CHECK(error_of([&] { kr::gelu(floats, "fast"); }) == Contains("got \"fast\""));
   CHECK(error_of([&] { kr::add(ints, ints, 0.5); }) == Contains("alpha cannot be 0.5"));
   CHECK(error_of([&] { kr::pow(ints, -1); }) == Contains("negative integer power -1"));

@@ -15,6 +15,7 @@ TEST_CASE("integers are summed in int64 unless a dtype is given") {
   const Tensor bytes = Tensor::of<uint8_t>({200, 100});
   CHECK(ints_of(kr::sum(bytes)) == Ints{300});
   CHECK(ints_of(kr::sum(bytes, DType::uint8)) == Ints{44});
+  CHECK(error_of([&] { kr::cumsum(bytes, 0, DType::boolean); }) == Contains("for bool"));
   CHECK(error_of([&] { kr::mean(bytes); }) == Contains("not defined for uint8"));
 }
 

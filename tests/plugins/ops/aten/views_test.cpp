@@ -46,6 +46,12 @@ TEST_CASE("an empty view may start past the end of its storage") {
   CHECK(sizes_of(kr::select(counting({0, 3}), 1, 2)) == Ints{0});
 }
 
+TEST_CASE("splitting an empty dimension gives one empty part") {
+  const std::vector<Tensor> parts = kr::split(counting({0, 2}), 3);
+  REQUIRE(parts.size() == 1);
+  CHECK(sizes_of(parts[0]) == Ints{0, 2});
+}
+
 TEST_CASE("an in-place view changes the tensor for every holder") {
   const Tensor x = counting({2, 3});
   CHECK(kr::t_(x).is(x));
