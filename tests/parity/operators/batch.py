@@ -2,6 +2,7 @@
 
 import importlib
 import itertools
+import logging
 
 import safetensors.torch
 import torch
@@ -11,6 +12,9 @@ from operators.case import describe
 
 # As a share of the largest expected magnitude. That of float64 shows any detour through float32.
 WIDE_TOLERANCES = {torch.float32: TOLERANCE, torch.float64: 1e-10}
+
+# The exporter sends it thousands of empty records, which pytest would print under each failure.
+logging.getLogger("torch.__trace").disabled = True
 
 
 class Batch(torch.nn.Module):

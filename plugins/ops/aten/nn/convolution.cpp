@@ -144,9 +144,10 @@ void declare_convolution(Declarations& ops) {
       "padding=[0], SymInt[1] dilation=[1], SymInt groups=1) -> Tensor",
       conv<1>);
   ops.composite(
-      "conv1d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=[1], str "
-      "padding=\"valid\", SymInt[1] dilation=[1], SymInt groups=1) -> Tensor",
-      conv_by_padding_name<1>);
+         "conv1d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=[1], str "
+         "padding=\"valid\", SymInt[1] dilation=[1], SymInt groups=1) -> Tensor",
+         conv_by_padding_name<1>)
+      .without_function();
   ops.composite(
       "conv_transpose1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=[1], "
       "SymInt[1] padding=[0], SymInt[1] output_padding=[0], SymInt groups=1, SymInt[1] "
@@ -158,9 +159,11 @@ void declare_convolution(Declarations& ops) {
       "padding=[0, 0], SymInt[2] dilation=[1, 1], SymInt groups=1) -> Tensor",
       conv<2>);
   ops.composite(
-      "conv2d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=[1, 1], str "
-      "padding=\"valid\", SymInt[2] dilation=[1, 1], SymInt groups=1) -> Tensor",
-      conv_by_padding_name<2>);
+         "conv2d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=[1, 1], "
+         "str "
+         "padding=\"valid\", SymInt[2] dilation=[1, 1], SymInt groups=1) -> Tensor",
+         conv_by_padding_name<2>)
+      .without_function();
   ops.composite(
       "conv_transpose2d.input(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=[1, "
       "1], SymInt[2] padding=[0, 0], SymInt[2] output_padding=[0, 0], SymInt groups=1, SymInt[2] "
@@ -172,9 +175,11 @@ void declare_convolution(Declarations& ops) {
       "SymInt[3] padding=[0, 0, 0], SymInt[3] dilation=[1, 1, 1], SymInt groups=1) -> Tensor",
       conv<3>);
   ops.composite(
-      "conv3d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=[1, 1, 1], "
-      "str padding=\"valid\", SymInt[3] dilation=[1, 1, 1], SymInt groups=1) -> Tensor",
-      conv_by_padding_name<3>);
+         "conv3d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=[1, 1, "
+         "1], "
+         "str padding=\"valid\", SymInt[3] dilation=[1, 1, 1], SymInt groups=1) -> Tensor",
+         conv_by_padding_name<3>)
+      .without_function();
   ops.composite(
       "conv_transpose3d.input(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=[1, "
       "1, 1], SymInt[3] padding=[0, 0, 0], SymInt[3] output_padding=[0, 0, 0], SymInt groups=1, "
