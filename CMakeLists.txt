@@ -19,6 +19,9 @@ add_subdirectory(sdk/cpp)
 keyrail_add_folders(plugins/ops/* sdk/model plugins/backends/* plugins/modes/* plugins/subclasses/*
                     apps/*)
 
+# `make parity` needs this plugin, but none of the test suites.
+add_subdirectory(tests/parity/primitives_only EXCLUDE_FROM_ALL)
+
 if(KEYRAIL_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

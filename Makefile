@@ -25,6 +25,7 @@ lint: with-tests
 
 # Compares with PyTorch. `make parity PYTEST_ARGS='-k resnet18'` runs a part.
 parity: all
+	cmake --build build --target keyrail_primitives_only
 	python="$$(cmake/set-up-oracle.sh)" && "$$python" -m pytest $(PYTEST_ARGS)
 
 # Times Keyrail and libtorch in turn. `make bench BENCH_ARGS='--only ResNet'` runs a part.

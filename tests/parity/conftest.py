@@ -1,5 +1,6 @@
 """Options and fixtures for running the keyrail command, and the table of measured differences."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -21,12 +22,16 @@ def keyrail_run(pytestconfig):
     command = pytestconfig.getoption("keyrail").absolute()
     if not command.exists():
         pytest.fail(f"{command} does not exist: run `make`, or pass --keyrail=PATH", pytrace=False)
+    # For `--mode primitives_only`.
+    folders = [os.environ.get("KEYRAIL_PLUGIN_PATH"), str(command.parents[1] / "tests/parity")]
+    environment = os.environ | {"KEYRAIL_PLUGIN_PATH": os.pathsep.join(filter(None, folders))}
 
     def run(*arguments):
         process = subprocess.run(
             [command, "run", *arguments, "--device", pytestconfig.getoption("device")],
             capture_output=True,
             text=True,
+            env=environment,
             timeout=600,
         )
         assert process.returncode == 0, process.stderr

@@ -22,6 +22,17 @@ def test_matches_pytorch(model, form, keyrail_run, tmp_path, record_property):
     assert all(difference <= TOLERANCE for difference in differences.values()), differences
 
 
+@pytest.mark.parametrize("form", ["default", "decomposed"])
+@pytest.mark.parametrize("model", MODELS)
+def test_the_primitives_are_enough(model, form, keyrail_run, tmp_path):
+    folder = exported(model)
+    inputs, outputs = folder / "first.in.safetensors", tmp_path / "outputs.safetensors"
+
+    keyrail_run(folder / f"{form}.pt2", inputs, "--mode", "primitives_only", "-o", outputs)
+
+    assert relative_difference(outputs, folder / "first.out.safetensors") <= TOLERANCE
+
+
 @pytest.mark.parametrize("model", MODELS)
 def test_runs_on_its_own_sample_inputs(model, keyrail_run, tmp_path):
     folder = exported(model)

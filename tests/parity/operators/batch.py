@@ -13,6 +13,9 @@ from operators.case import describe
 # As a share of the largest expected magnitude. That of float64 shows any detour through float32.
 WIDE_TOLERANCES = {torch.float32: TOLERANCE, torch.float64: 1e-10}
 
+# Each case runs once with every kernel of the device, and once through the decompositions.
+WAYS = {"kernels": (), "primitives": ("--mode", "primitives_only")}
+
 # The exporter sends it thousands of empty records, which pytest would print under each failure.
 logging.getLogger("torch.__trace").disabled = True
 
@@ -40,7 +43,8 @@ def failures(cases, keyrail_run, folder):
     expected = batch(batch.inputs())
     torch.export.save(torch.export.export(batch, (batch.inputs(),)), folder / "batch.pt2")
     try:
-        keyrail_run(folder / "batch.pt2", "-o", folder / "results.safetensors")
+        for way, options in WAYS.items():
+            keyrail_run(folder / "batch.pt2", *options, "-o", folder / f"{way}.safetensors")
     except AssertionError as error:
         if len(cases) == 1:
             return [f"{cases[0]}: {error}"]
@@ -49,7 +53,15 @@ def failures(cases, keyrail_run, folder):
         found = [line for half in halves for line in failures(half, keyrail_run, folder)]
         return found or [f"{len(cases)} cases from {cases[0]} on fail only together: {error}"]
 
-    actual = safetensors.torch.load_file(folder / "results.safetensors")
+    return [
+        f"{line} (by {way})"
+        for way in WAYS
+        for line in differences(cases, folder / f"{way}.safetensors", expected)
+    ]
+
+
+def differences(cases, file, expected):
+    actual = safetensors.torch.load_file(file)
     assert len(actual) == sum(map(len, expected))
     keys = map(str, itertools.count())
     return [

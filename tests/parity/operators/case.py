@@ -3,8 +3,6 @@
 Each file there is a family of operators, and lists its cases as `CASES`:
 
     CASES = [Case(aten.softmax, floats(2, 3, dtype=dtype), -1) for dtype in FLOATS]
-
-The cpu has float32 kernels for many composites, so it takes float64 to reach their decompositions.
 """
 
 import copy

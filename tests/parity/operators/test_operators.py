@@ -12,7 +12,7 @@ import pytest
 FAMILIES = sorted(path.stem for path in (Path(__file__).parent / "cases").glob("*.py"))
 
 
-@pytest.mark.filterwarnings("ignore:Using padding='same'")
+@pytest.mark.filterwarnings("ignore:Using padding='same'", "ignore:Mismatch dtype")
 @pytest.mark.parametrize("family", FAMILIES)
 def test_operators_match_pytorch(family, keyrail_run, tmp_path):
     from operators.batch import failures, load_cases

@@ -42,8 +42,9 @@ def in_wide_floats(dtype):
         Case(aten.layer_norm, x[:0], [5]),
         Case(aten.rms_norm, strided(x), [3, 5], plane),
         Case(aten.rms_norm, x * 1e-4, [5]),
-        Case(aten.native_group_norm, x, *channel[:2], 2, 4, 15, 2, 1e-5),
-        Case(aten.group_norm, channels_last(x), 4),
+        # PyTorch's native_group_norm ignores the strides of its parameters.
+        Case(aten.native_group_norm, x, channel[0].contiguous(), None, 2, 4, 15, 2, 1e-5),
+        Case(aten.group_norm, channels_last(x), 4, *channel[:2]),
         Case(aten.group_norm, x[..., 0, 0], 1, None, channel[1]),
     ]
 
@@ -55,5 +56,7 @@ CASES = [
     # Under autocast, 16-bit activations meet float32 parameters.
     Case(aten.batch_norm, half, *(positive(4) for _ in range(4)), False, 0.1, 1e-5, False),
     Case(aten.native_layer_norm, half, [5], floats(5), floats(5), 1e-5),
+    Case(aten.rms_norm, half, [5], floats(5)),
+    Case(aten.rms_norm, half * 1e-3, [5]),
     Case(aten.group_norm, half, 2, floats(4), floats(4)),
 ]
