@@ -16,16 +16,16 @@ To cast(From value) {
 
 template <class To, class From>
 void cast_row(const Row& row) {
-  auto* const out = static_cast<To*>(row.out);
-  const auto* const in = static_cast<const From*>(row.inputs[0]);
+  auto* const out = static_cast<Stored<To>*>(row.out);
+  const auto* const in = static_cast<const Stored<From>*>(row.inputs[0]);
   const int64_t count = row.count;
   if (row.steps[0] == 0) {
-    std::fill_n(out, count, cast<To>(*in));
+    std::fill_n(out, count, cast<To>(static_cast<From>(*in)));
   } else if constexpr (std::same_as<To, From>) {
     std::memmove(out, in, count * sizeof(To));
   } else {
     for (int64_t i = 0; i < count; ++i) {
-      out[i] = cast<To>(in[i]);
+      out[i] = cast<To>(static_cast<From>(in[i]));
     }
   }
 }

@@ -7,6 +7,10 @@
 
 namespace keyrail::cpu {
 
+/// How loops read and write a T. As bytes, bools are vectorised, and any value is safe to load.
+template <class T>
+using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
+
 /// Integers as a type whose overflow wraps; floats as they are. Converted back to bool, a sum of
 /// these is `or` and a product is `and`.
 template <class T>
@@ -19,7 +23,7 @@ constexpr auto wrapping(T x) {
 }
 
 template <class T>
-bool is_nan(T x) {
+constexpr bool is_nan(T x) {
   if constexpr (std::is_floating_point_v<T>) {
     return std::isnan(x);
   } else {

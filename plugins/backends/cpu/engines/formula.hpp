@@ -3,6 +3,7 @@
 
 #include <keyrail/kernels.hpp>
 
+#include "engines/elements.hpp"
 #include "engines/row.hpp"
 #include "engines/tile.hpp"
 
@@ -43,14 +44,14 @@ void plain_row(const Row& row) {
   using Out = std::conditional_t<std::same_as<Given, bool>, bool, T>;
   constexpr int64_t stretch = 512 / sizeof(T);
 
-  T spares[sizeof...(i)][stretch];
-  const T* const inputs[] = {spread(row, i, std::span(spares[i]))...};
+  Stored<T> spares[sizeof...(i)][stretch];
+  const Stored<T>* const inputs[] = {spread(row, i, std::span(spares[i]))...};
   for (int64_t begin = 0; begin < row.count; begin += stretch) {
-    const T* const in[] = {inputs[i] + begin * row.steps[i]...};
-    Out* const out = static_cast<Out*>(row.out) + begin;
+    const Stored<T>* const in[] = {inputs[i] + begin * row.steps[i]...};
+    auto* const out = static_cast<Stored<Out>*>(row.out) + begin;
     const int64_t count = std::min(stretch, row.count - begin);
     for (int64_t n = 0; n < count; ++n) {
-      out[n] = static_cast<Out>(Function{}(in[i][n]...));
+      out[n] = static_cast<Out>(Function{}(static_cast<T>(in[i][n])...));
     }
   }
 }

@@ -35,6 +35,12 @@ Reducer reducer_for(DType dtype, Join /*join*/, Reducer vector) {
   return visit_dtype(dtype, [&]<class T>(std::type_identity<T>) {
     if constexpr (computed_dtype(dtype_of<T>) == DType::float32) {
       return vector;
+    } else if constexpr (std::same_as<T, bool>) {
+      // On bools each of these folds is `any` or `all`: the greatest or the least byte.
+      using OnBytes =
+          std::conditional_t<Join{}(true, false) != 0, decltype(greater_of), decltype(lesser_of)>;
+      using Plain = std::remove_const_t<OnBytes>;
+      return Reducer{fold_line<Plain, uint8_t>, fold_columns<Plain, uint8_t>};
     } else {
       return Reducer{fold_line<Join, T>, fold_columns<Join, T>};
     }

@@ -179,9 +179,13 @@ HWY_INLINE Vector cos(Vector x) { return circular<false>(x); }
 HWY_INLINE Vector scaled_erfc(Vector z) {
   const Vector inverse = Div(splat(1.0F), Add(z, splat(2.0F)));
   const Vector u = Mul(Sub(z, splat(2.0F)), inverse);
-  return Mul(inverse,
-             polynomial(u, -0.000462737225F, -0.000756916765F, 0.00297888881F, 0.00643866556F,
-                        -0.021483181F, -0.0364354178F, 0.279469579F, -0.687160969F, 1.02158272F));
+  // The even and the odd powers apart, which halves the chain of steps that wait for each other.
+  const Vector square = Mul(u, u);
+  const Vector even = polynomial(square, -0.000462737225F, 0.00297888881F, -0.021483181F,
+                                 0.279469579F, 1.02158272F);
+  const Vector odd =
+      polynomial(square, -0.000756916765F, 0.00643866556F, -0.0364354178F, -0.687160969F);
+  return Mul(inverse, MulAdd(odd, u, even));
 }
 
 HWY_INLINE Vector erf(Vector x) {
