@@ -13,17 +13,11 @@
 #include <mutex>
 #include <utility>
 
+// Null unless the process runs under AddressSanitizer, which must see each block's size and life.
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __asan_init();
+
 namespace keyrail::cpu {
 namespace {
-
-// AddressSanitizer must see each block's true size and lifetime.
-#if defined(__SANITIZE_ADDRESS__)
-constexpr bool reuse_blocks = false;
-#elif defined(__has_feature)
-constexpr bool reuse_blocks = !__has_feature(address_sanitizer);
-#else
-constexpr bool reuse_blocks = true;
-#endif
 
 constexpr uint64_t alignment = 64;
 constexpr uint64_t huge_page = uint64_t{2} << 20;
@@ -68,7 +62,7 @@ class BlockCache {
     return *cache;
   }
 
-  bool takes(uint64_t nbytes) const { return reuse_blocks && nbytes <= limit_ / 2; }
+  bool takes(uint64_t nbytes) const { return __asan_init == nullptr && nbytes <= limit_ / 2; }
 
   void* take(SizeClass size) {
     const std::lock_guard lock(mutex_);

@@ -66,6 +66,10 @@ class Tiling {
   template <class MakeVisitor>
   void run(const Call& call, int64_t capacity, int64_t cost,
            const MakeVisitor& make_visitor) const {
+    if (loop_.rank() <= 2 && loop_.numel() <= std::min(capacity, block_length)) {
+      return make_visitor()(bases_, Extent{loop_.size(1), loop_.size(0)});
+    }
+
     const Extent tile = choose_tile(capacity);
     const int64_t across = divide_up(loop_.size(0), tile.columns);
     const int64_t per_plane = across * divide_up(loop_.size(1), tile.rows);

@@ -12,6 +12,8 @@ template <class T>
 void move_run(T* to, int64_t to_step, const T* from, int64_t from_step, int64_t count) {
   if (to_step == 1 && from_step == 1 && count >= short_run) {
     std::memmove(to, from, count * sizeof(T));
+  } else if (to_step == 1 && from_step == 0 && *from == 0 && count >= short_run) {
+    std::memset(to, 0, count * sizeof(T));
   } else if (to_step == 1 && from_step == 0) {
     const T value = *from;
     for (int64_t i = 0; i < count; ++i) {

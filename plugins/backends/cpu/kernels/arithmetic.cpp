@@ -19,12 +19,14 @@ const Formula& add_product() {
   return formula;
 }
 
-void add(Call& call, const Tensor& out, const kr_value& a, const kr_value& b, Scalar alpha) {
+// The commonest call of all, so it hands its arguments on as they are: self, other and alpha.
+void add(Call& call) {
   static const Formula sum = Formula().vector(routines().add).plain<plain_dtypes>(plus);
-  if (is_one(alpha)) {
-    sum.apply(call, out, out.dtype(), {a, b});
+  const Tensor& out = unbox<Tensor>(call.slots()[0]);
+  if (is_one(call.arg<Scalar>(2))) {
+    sum.apply(call, out, out.dtype(), call.args().first(2));
   } else {
-    add_product().apply(call, out, out.dtype(), {a, b, alpha.raw()});
+    add_product().apply(call, out, out.dtype(), call.args());
   }
 }
 

@@ -126,3 +126,19 @@ TEST_CASE("gelu with approximate='tanh' follows that formula") {
   check_elements(aten("gelu", tensor_of({inf, 1e30, -1e30, not_a_number}), "tanh"),
                  {inf, 1e30, 0, not_a_number});
 }
+
+TEST_CASE("float32 pow is within one unit in the last place, and knows the special cases") {
+  const Reals values = {not_a_number, -inf,  -1e30, -3,        -2, -1,     -0.5, -0.0, 0,
+                        1e-44,        1e-20, 0.3,   0.9999999, 1,  1.0001, 2,    2.5,  17,
+                        127.9,        1e6,   1e9,   3e38,      inf};
+  const int64_t count = std::ssize(values);
+  const Tensor bases = tensor_of(values, {count, 1});
+  const Tensor exponents = tensor_of(values);
+  const Tensor powers = aten("pow.Tensor_Tensor", bases, exponents);
+  for_each_position({count, count}, [&](const Ints& at) {
+    const double x = element(bases, at);
+    const double y = element(exponents, at);
+    INFO(kr::text("pow(", x, ", ", y, ")"));
+    CHECK(error_in_last_place(static_cast<float>(element(powers, at)), std::pow(x, y)) <= 1);
+  });
+}

@@ -4,7 +4,12 @@
 
 #include "samples.hpp"
 
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __asan_init();
+
 namespace {
+
+// AddressSanitizer wants no block reused, and ends the process when memory runs out.
+const doctest::skip unless_sanitized(__asan_init != nullptr);
 
 Tensor filled_bytes(int64_t count, int value) {
   Tensor tensor = Tensor::empty({count}, DType::uint8);
@@ -25,8 +30,7 @@ TEST_CASE("storage is aligned to 64 bytes") {
   }
 }
 
-#ifndef __SANITIZE_ADDRESS__
-TEST_CASE("a freed block is used again, with no new page faults") {
+TEST_CASE("a freed block is used again, with no new page faults" * unless_sanitized) {
   const auto faults = [] {
     rusage usage{};
     getrusage(RUSAGE_THREAD, &usage);
@@ -40,13 +44,11 @@ TEST_CASE("a freed block is used again, with no new page faults") {
   CHECK(faults() - before < 10);
 }
 
-// AddressSanitizer ends the process instead.
-TEST_CASE("running out of memory is an error, after which work goes on") {
+TEST_CASE("running out of memory is an error, after which work goes on" * unless_sanitized) {
   CHECK(error_of([] { Tensor::empty({int64_t{1} << 60}, DType::uint8); }) ==
         Contains("out of memory on cpu"));
   CHECK(holds_only(filled_bytes(10000, 7), 7));
 }
-#endif
 
 TEST_CASE("blocks that are live at once never overlap, whatever their sizes and threads") {
   const auto churn = [](int seed) {
