@@ -1,11 +1,7 @@
-#include "support/checks.hpp"
-
-#include <keyrail/aten.hpp>
+#include "examples.hpp"
 
 namespace {
 
-using kr::DType;
-using kr::Tensor;
 using kr::zeros;
 
 Tensor longs(kr::List<int64_t> values) { return Tensor::of<int64_t>(values); }
@@ -39,6 +35,18 @@ TEST_CASE("index_put_ reads indices and values as they were before it wrote") {
 TEST_CASE("index_add sums repeated indices") {
   CHECK(index_add(longs({1, 1}), 0, longs({1, 1}), longs({2, 3}), 10).to_vector<int64_t>() ==
         Ints{1, 51});
+}
+
+TEST_CASE("indices, masks and single values on the host serve a tensor on another device") {
+  const Warnings of_the_fallback;
+  const Tensor x = counting({4}).to(test_device("deferred"));
+  index_put_(x, {Tensor::of<bool>({true, false, false, false})}, Tensor::of<float>({9}, {}));
+  const Tensor picked = index(x, {Tensor::of<int32_t>({3, 0})});
+  CHECK(picked.device() == x.device());
+  CHECK(floats_of(picked) == Floats{3, 9});
+  CHECK(floats_of(gather(x, 0, longs({2}))) == Floats{2});
+  CHECK(error_of([&] { gather(counting({4}), 0, longs({2}).to(x.device())); }) ==
+        Contains("deferred"));
 }
 
 TEST_CASE("an index that is out of range fails and is shown") {
