@@ -21,7 +21,7 @@ const Names unmarked_views = {"aten::_unsafe_view",    "aten::alpha_dropout",
 // Whether they can share memory depends on the strides.
 const Names choosing_views = {"aten::_unsafe_view", "aten::contiguous", "aten::flatten",
                               "aten::ravel",        "aten::reshape",    "aten::reshape_as",
-                              "aten::to",           "aten::view",       "aten::view_as"};
+                              "aten::view",         "aten::view_as"};
 
 // Their results depend on the strides or the offset of their first argument.
 const Names layout_readers = {
@@ -36,6 +36,13 @@ bool is_among(std::string_view op, Names names) {
   return std::any_of(names.begin(), names.end(), [&](std::string_view name) {
     return name == op || name == without_overload(op);
   });
+}
+
+bool chooses_by_layout(const Node& node) {
+  const auto is_format = [](const Input& input) { return input.name == "memory_format"; };
+  return is_among(node.name, choosing_views) ||
+         (without_overload(node.name) == "aten::to" &&
+          std::any_of(node.inputs.begin(), node.inputs.end(), is_format));
 }
 
 // In training, the norms update their running statistics with no mark in their schemas.
@@ -145,7 +152,7 @@ void Aliasing::visit_call(Node& node, bool repeats) {
       // In a loop, a write also comes after the nodes that follow it.
       shared.last_write = std::max(shared.last_write, repeats ? SIZE_MAX : time_);
     }
-    if (input.position == 0 && is_among(node.name, choosing_views)) {
+    if (input.position == 0 && chooses_by_layout(node)) {
       shared.first_choice = std::min(shared.first_choice, time_);
     }
     if (input.position == 0 && is_among(node.name, layout_readers)) {

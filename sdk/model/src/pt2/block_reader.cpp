@@ -75,8 +75,8 @@ void BlockReader::set_name(const std::string& name, VariableId variable) {
 
 VariableId BlockReader::define(const std::string& name, Type type) {
   const size_t taken = context_.name_counts[name]++;
-  const VariableId id = context_.graph.add(
-      {.name = taken == 0 ? name : text(name, ".", taken), .type = std::move(type)});
+  const VariableId id =
+      context_.add({.name = taken == 0 ? name : text(name, ".", taken), .type = std::move(type)});
   set_name(name, id);
   return id;
 }
@@ -89,7 +89,7 @@ VariableId BlockReader::define(JsonView argument) {
   const JsonView choice = argument.choice();
   const std::string* name = name_in(choice);
   if (name == nullptr) {
-    return context_.graph.add({.type = {.kind = list_kind(choice.key())}});
+    return context_.add({.type = {.kind = list_kind(choice.key())}});
   }
   if (choice.key() == "as_tensor") {
     return define_tensor(*name);
@@ -111,7 +111,7 @@ void BlockReader::bind(JsonView argument, VariableId variable) {
 
 VariableId BlockReader::constant(Value value) {
   const kr_kind kind = value.kind();
-  return context_.graph.add(
+  return context_.add(
       {.type = {.kind = kind}, .origin = Origin::constant, .value = std::move(value)});
 }
 
@@ -142,8 +142,8 @@ VariableId BlockReader::use(JsonView argument) {
   }
   if (tag == "as_device") {
     if (!context_.device) {
-      context_.device = context_.graph.add(
-          {.name = "device", .type = {.kind = KR_DEVICE}, .origin = Origin::device});
+      context_.device =
+          context_.add({.name = "device", .type = {.kind = KR_DEVICE}, .origin = Origin::device});
     }
     return *context_.device;
   }
@@ -156,13 +156,10 @@ VariableId BlockReader::use(JsonView argument) {
 
 VariableId BlockReader::use_tensor(const std::string& name) {
   const VariableId id = find(name);
-  Type type = cast_ ? context_.graph.variables[id].type : Type();
-  if (!type.dtype || !is_floating(*type.dtype) || type.dtype == DType::float64 ||
-      type.dtype == cast_) {
-    return id;
-  }
-  type.dtype = cast_;
-  return add_implied_call("aten::_to_copy", {{id}, {constant(*cast_), "dtype"}}, std::move(type));
+  const std::optional<DType> dtype = context_.graph.variables[id].type.dtype;
+  const bool casts =
+      cast_ && dtype && dtype != cast_ && is_floating(*dtype) && dtype != DType::float64;
+  return casts ? add_copy(id, cast_) : id;
 }
 
 VariableId BlockReader::use_item(JsonView list, JsonView item) {
@@ -174,7 +171,7 @@ VariableId BlockReader::use_list(JsonView choice) {
   for (const JsonView item : choice.items()) {
     node.inputs.push_back({use_item(choice, item)});
   }
-  const VariableId list = context_.graph.add({.type = {.kind = list_kind(choice.key())}});
+  const VariableId list = context_.add({.type = {.kind = list_kind(choice.key())}});
   node.outputs = {list};
   add(std::move(node));
   return list;
@@ -289,13 +286,18 @@ void BlockReader::add_call(Node node, Arguments outputs) {
   }
 }
 
-VariableId BlockReader::add_implied_call(std::string op, std::vector<Input> inputs, Type type) {
-  const VariableId result = context_.graph.add({.type = std::move(type)});
-  add({.kind = NodeKind::call,
-       .name = std::move(op),
-       .inputs = std::move(inputs),
-       .outputs = {result}});
-  return result;
+VariableId BlockReader::add_copy(VariableId source, std::optional<DType> dtype) {
+  const Type& original = context_.graph.variables[source].type;
+  const VariableId copy = context_.add({.type = {.kind = KR_TENSOR,
+                                                 .dtype = dtype ? dtype : original.dtype,
+                                                 .dim_order = original.dim_order}});
+  Node node{
+      .kind = NodeKind::call, .name = "aten::_to_copy", .inputs = {{source}}, .outputs = {copy}};
+  if (dtype) {
+    node.inputs.push_back({constant(*dtype), "dtype"});
+  }
+  add(std::move(node));
+  return copy;
 }
 
 void BlockReader::add_spread(Node node, Arguments outputs) {

@@ -1,6 +1,7 @@
 // Turns one of an export's graphs into nodes. Its higher-order operators are in higher_order.cpp.
 #pragma once
 
+#include "limits.hpp"
 #include "types.hpp"
 
 namespace keyrail::model {
@@ -8,6 +9,11 @@ namespace keyrail::model {
 /// What all the graphs of one export share.
 struct GraphContext {
   explicit GraphContext(Graph& graph) : graph(graph), types(graph.symbols) {}
+
+  VariableId add(Variable variable) {
+    variable_limit.check(graph.variables.size() + 1);
+    return graph.add(std::move(variable));
+  }
 
   Graph& graph;
   TypeReader types;
@@ -58,8 +64,8 @@ class BlockReader {
   std::optional<DType> cast_for(std::string_view op, Arguments inputs, Arguments outputs);
   /// Defines the outputs of a call, adds it, and unpacks those that are lists.
   void add_call(Node node, Arguments outputs);
-  /// A call that the export did not write, whose result has the given type.
-  VariableId add_implied_call(std::string op, std::vector<Input> inputs, Type type);
+  /// A copy that the export did not write, in another dtype if one is given.
+  VariableId add_copy(VariableId source, std::optional<DType> dtype = {});
   /// Defines the outputs with lists spread out, and adds the node.
   void add_spread(Node node, Arguments outputs);
   void add(Node node);

@@ -1,6 +1,7 @@
 #include "constraints.hpp"
 
 #include "formulas.hpp"
+#include "limits.hpp"
 
 #include <charconv>
 
@@ -94,7 +95,9 @@ std::vector<Guard> read_guards(JsonView program, const Function& function) {
   }
   const Sources sources(function);
   std::vector<Guard> guards;
+  size_t bytes = 0;
   for (const JsonView line : code->items()) {
+    guard_text_limit.check(bytes += line.string().size());
     Guard guard;
     guard.condition = parse_formula(
         line.string(), [&](std::string_view name) { return sources.add(name, guard); });

@@ -145,8 +145,7 @@ void BlockReader::read_functionalized(Arguments inputs, Arguments outputs) {
   for (const JsonView input : inputs.subspan(1)) {
     if (input["name"].string() == "_all_bases") {
       for (const VariableId base : use_spread({&input, 1})) {
-        copies.push_back(
-            add_implied_call("aten::clone", {{base}}, context_.graph.variables[base].type));
+        copies.push_back(add_copy(base));
       }
     }
   }

@@ -1,5 +1,7 @@
 #include "json.hpp"
 
+#include "limits.hpp"
+
 #include <nlohmann/json.hpp>
 
 #include <limits>
@@ -8,8 +10,8 @@ namespace keyrail::model {
 namespace {
 
 // Parsed, a value takes many times the room of its text, so the limits come first.
-void check_limits(std::string_view source, std::string_view name) {
-  int64_t depth = 0;
+void check_limits(std::string_view source) {
+  size_t depth = 0;
   size_t values = 0;
   for (size_t i = 0; i < source.size(); ++i) {
     const char c = source[i];
@@ -19,24 +21,20 @@ void check_limits(std::string_view source, std::string_view name) {
       }
     } else if (c == '[' || c == '{') {
       ++values;
-      if (++depth > static_cast<int64_t>(JsonDocument::max_depth)) {
-        damaged(name, " nests deeper than ", JsonDocument::max_depth, " levels");
-      }
+      json_depth_limit.check(++depth);
     } else if (c == ']' || c == '}') {
-      --depth;
+      depth -= depth > 0 ? 1 : 0;
     } else if (c == ',') {
       ++values;
     }
   }
-  if (values > JsonDocument::max_values) {
-    fail(ErrorKind::unsupported, name, " holds more than ", JsonDocument::max_values, " values");
-  }
+  json_value_limit.check(values);
 }
 
 }  // namespace
 
 JsonDocument::JsonDocument(std::string_view source, std::string name) : name_(std::move(name)) {
-  check_limits(source, name_);
+  check_limits(source);
   try {
     root_ = std::make_shared<const nlohmann::json>(nlohmann::json::parse(source));
   } catch (const nlohmann::json::parse_error& error) {

@@ -52,9 +52,6 @@ class JsonView {
 
 class JsonDocument {
  public:
-  static constexpr size_t max_depth = 256;
-  static constexpr size_t max_values = 5'000'000;
-
   /// `name` is for errors.
   JsonDocument(std::string_view source, std::string name);
 

@@ -1,10 +1,9 @@
 #include "pytrees.hpp"
 
+#include "limits.hpp"
+
 namespace keyrail::model {
 namespace {
-
-// Every leaf repeats the keys above it.
-constexpr size_t max_path_length = 1024;
 
 struct Key {
   std::string name;
@@ -30,10 +29,9 @@ class TreeReader {
  public:
   explicit TreeReader(JsonView module) : named_tuples_(module.find("treespec_namedtuple_fields")) {}
 
-  Nesting read(JsonView spec, std::string key, std::string path) const {
-    if (path.size() > max_path_length) {
-      damaged("the name of an input or output is longer than ", max_path_length, " bytes");
-    }
+  Nesting read(JsonView spec, std::string key, std::string path) {
+    path_limit.check(path.size());
+    nesting_limit.check(++count_);
     Nesting nesting{.key = std::move(key), .path = std::move(path)};
     const std::optional<JsonView> type = spec.find("type");
     if (!type) {
@@ -83,6 +81,7 @@ class TreeReader {
 
  private:
   std::optional<JsonView> named_tuples_;
+  size_t count_ = 0;
 };
 
 // The text reads [version, spec].
@@ -95,8 +94,7 @@ JsonView root_spec(const JsonDocument& document) {
 }
 
 // The spec is that of the tuple (args, kwargs).
-Nesting read_parameters(const TreeReader& reader, JsonView spec,
-                        std::optional<JsonView> listed_names) {
+Nesting read_parameters(TreeReader& reader, JsonView spec, std::optional<JsonView> listed_names) {
   const std::vector<JsonView> parts = spec["children_spec"].items();
   if (parts.size() != 2) {
     damaged("'in_spec' does not hold positional and keyword arguments");
@@ -129,7 +127,7 @@ void read_nesting(JsonView module, Function& function) {
     damaged("'module_call_graph' is empty");
   }
   const JsonView signature = modules[0]["signature"];
-  const TreeReader reader(module);
+  TreeReader reader(module);
   const JsonDocument inputs(signature["in_spec"].string(), "in_spec");
   const JsonDocument outputs(signature["out_spec"].string(), "out_spec");
   function.parameters =

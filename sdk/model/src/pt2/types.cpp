@@ -1,6 +1,7 @@
 #include "types.hpp"
 
 #include "formulas.hpp"
+#include "limits.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -28,6 +29,14 @@ MemoryFormat read_memory_format(JsonView number) {
     damaged("there is no memory format numbered ", number.integer());
   }
   return formats[number.integer() - 1];
+}
+
+size_t count_terms(const Expression& expression) {
+  size_t count = 1;
+  for (const Expression& operand : expression.operands) {
+    count += count_terms(operand);
+  }
+  return count;
 }
 
 template <class Item, class Read>
@@ -138,6 +147,7 @@ Expression TypeReader::formula(const std::string& source) {
       return Expression::of_symbol(found.first->second);
     });
   }
+  formula_term_limit.check(term_count_ += count_terms(entry->second));
   return entry->second;
 }
 

@@ -32,6 +32,7 @@ class TypeReader {
   std::vector<std::string>& symbols_;
   std::map<std::string, size_t, std::less<>> symbol_indices_;
   std::map<std::string, Expression, std::less<>> formulas_;
+  size_t term_count_ = 0;
   /// One for each symbol, to compare formulas by.
   std::vector<std::optional<Scalar>> trial_values_;
 };
