@@ -38,6 +38,22 @@ TEST_CASE("slots have the paths and keys of the nested arguments and results") {
   CHECK(table.slot_count == 2);
 }
 
+TEST_CASE("named tuples and dataclasses name their members") {
+  const auto last_path = [](const std::string& type, const std::string& context) {
+    const kr::Model model =
+        EditedModel("pt2/nested.pt2")
+            .replace(R"(\"builtins.list\", \"context\": \"null\")",
+                     kr::text(R"(\")", type, R"(\", \"context\": \")", context, R"(\")"))
+            .replace(R"("treespec_namedtuple_fields": {})",
+                     R"("treespec_namedtuple_fields": {"Pair": {"field_names": ["p", "q"]}})")
+            .load();
+    return std::string(model.method().outputs().back()->path);
+  };
+  CHECK(last_path("collections.namedtuple", "Pair") == "output[1]['rest'].q");
+  CHECK(last_path("a.Record", R"([[\\\"u\\\", \\\"v\\\"], []])") == "output[1]['rest'].v");
+  CHECK(last_path("collections.OrderedDict", "[5, 7]") == "output[1]['rest'][7]");
+}
+
 TEST_CASE("slots tell dtypes, dynamic sizes, fixed values and writes") {
   const kr::Method transformer = load("transformer").method();
   const kr_slot& first = *transformer.inputs()[0];
