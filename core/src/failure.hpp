@@ -62,7 +62,7 @@ kr_status report_exception() noexcept;
 
 /// Runs `body`, which returns nothing or a status, and turns what it throws into a status.
 template <class Body>
-kr_status shielded(Body&& body) noexcept {
+[[gnu::always_inline]] inline kr_status shielded(Body&& body) noexcept {
   try {
     if constexpr (std::is_void_v<decltype(body())>) {
       body();

@@ -69,7 +69,8 @@ inline kr_stream current_stream(kr_device device) {
 /// Runs a plugin's function. Whatever that does, the status is one of the three, and a failure has
 /// an error of its own that names the plugin.
 template <class Function>
-kr_status enter_plugin(const std::string& plugin, Function&& function) noexcept {
+[[gnu::always_inline]] inline kr_status enter_plugin(const std::string& plugin,
+                                                     Function&& function) noexcept {
   const uint32_t failures_before = this_thread.failures;
   const kr_status status = shielded(function);
   if (status == KR_OK || status == KR_DECLINED) [[likely]] {

@@ -37,7 +37,7 @@ bool is_sound(const Parameter& parameter, const kr_value& value) {
 }
 
 bool fits(const Operator& op, size_t i, const kr_value& value) {
-  return takes(op.argument_kinds[i], value.kind) && is_sound(op.parsed.arguments[i], value);
+  return takes(op.arguments[i]->kinds, value.kind) && is_sound(op.parsed.arguments[i], value);
 }
 
 // The conversions between single values that need no memory.

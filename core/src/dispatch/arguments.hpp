@@ -28,16 +28,14 @@ inline void survey_device(Frame& frame, kr_device device) {
 
 /// Finds the arguments' keys and device, and whether they fit the schema as they are.
 [[gnu::always_inline]] inline void survey(Frame& frame) {
-  constexpr uint32_t plain_kinds =
-      kind_bit(KR_NONE) | number_kinds | kind_bit(KR_STRING) | kind_bit(KR_INT_LIST);
   const Operator& op = frame.called();
   const kr_value* args = frame.args;
   for (size_t i = 0, count = op.argument_count; i < count; ++i) {
-    const uint32_t kind = op.argument_kinds[i] & kind_bit(args[i].kind);
+    const uint32_t kind = op.plain_kinds[i] & kind_bit(args[i].kind);
     if (kind == kind_bit(KR_TENSOR) && args[i].as.tensor != nullptr) [[likely]] {
       frame.keys |= args[i].as.tensor->keys;
       survey_device(frame, args[i].as.tensor->device);
-    } else if ((kind & plain_kinds) == 0) {
+    } else if (kind == 0 || kind == kind_bit(KR_TENSOR)) {
       survey_rare_kind(frame, i);
     }
   }

@@ -156,7 +156,7 @@ const kr_closure& adapter_of(const Operator& op) {
   return op.adapter;
 }
 
-void refuse_results(const Frame& frame, const std::string& plugin, kr_status status) {
+void refuse_results(const Context& frame, const std::string& plugin, kr_status status) {
   check(status);
   std::vector<std::string> kinds;
   for (const kr_value& result : std::span(frame.results, frame.op->result_count)) {
@@ -172,7 +172,7 @@ void refuse_results(const Frame& frame, const std::string& plugin, kr_status sta
 
 void declare_result(const kr_call* call, kr_value* slot, const kr_tensor_desc& desc,
                     uint32_t flags) {
-  const Frame& frame = Frame::of(call);
+  const Context& frame = Context::of(call);
   const auto i = static_cast<size_t>(slot - frame.results);
   if (i >= frame.op->result_count) [[unlikely]] {
     raise(KR_ERROR_VALUE, "a shape rule declared a result outside its call's slots");

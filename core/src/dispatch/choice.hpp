@@ -1,5 +1,4 @@
-// What serves a call: a kernel, the decomposition or the fallback. In a header so that the fast
-// path is one function.
+// What serves a call: a kernel, the decomposition or the fallback.
 #pragma once
 
 #include <algorithm>
@@ -16,7 +15,7 @@ const Kernel* fallback_for(kr_device device);
 /// For a call that no kernel took: gives the decomposition, or sets the fallback as its kernel.
 const kr_closure* last_resort(Frame& frame);
 const kr_closure& adapter_of(const Operator& op);
-[[noreturn]] void refuse_results(const Frame& frame, const std::string& plugin, kr_status status);
+[[noreturn]] void refuse_results(const Context& frame, const std::string& plugin, kr_status status);
 
 void declare_result(const kr_call* call, kr_value* slot, const kr_tensor_desc& desc,
                     uint32_t flags);
@@ -65,12 +64,12 @@ inline bool apply_shape_rule(Frame& frame) {
 }
 
 /// Fails unless a callee that was to serve the call has, with results that fit the schema.
-inline void check_served(const Frame& frame, const std::string& plugin, kr_status status) {
+inline void check_served(const Context& frame, const std::string& plugin, kr_status status) {
   const Operator& op = frame.called();
   bool served = status == KR_OK;
   for (size_t i = 0; i < op.result_count; ++i) {
     const kr_value& result = frame.results[i];
-    served &= (op.result_kinds[i] & kind_bit(result.kind)) != 0 &&
+    served &= (op.results[i]->kinds & kind_bit(result.kind)) != 0 &&
               (result.kind != KR_TENSOR || result.as.tensor != nullptr);
   }
   if (!served) [[unlikely]] {

@@ -1,5 +1,7 @@
 #include "dispatch/dispatcher.hpp"
 
+#include <bit>
+
 #include "dispatch/arguments.hpp"
 #include "dispatch/choice.hpp"
 #include "dispatch/interposers.hpp"
@@ -7,32 +9,23 @@
 namespace keyrail::core {
 namespace {
 
-[[gnu::noinline]] void call_with_defaults(const Operator& op, std::span<const kr_value> given,
-                                          kr_value* results) {
-  ArgumentArray args;
-  fill_defaults(op, given, args);
-  check(call(&op, args.data(), op.argument_count, results));
-}
-
-}  // namespace
-
-kr_status call(const kr_operator* op, const kr_value* args, size_t count,
-               kr_value* results) noexcept {
-  if (op == nullptr || (args == nullptr && count > 0) ||
-      (results == nullptr && op->result_count > 0)) [[unlikely]] {
-    return fail(KR_ERROR_VALUE, "a call's operator, arguments or result slots are NULL");
+// The whole path, for any call.
+[[gnu::noinline]] kr_status call_in_full(const Operator& op, const kr_value* args, size_t count,
+                                         kr_value* results) noexcept {
+  if ((args == nullptr && count > 0) || (results == nullptr && op.result_count > 0)) {
+    return fail(KR_ERROR_VALUE, "a call's arguments or result slots are NULL");
   }
-  try {
-    const auto& called = static_cast<const Operator&>(*op);
-    if (count != op->argument_count) {
-      call_with_defaults(called, {args, count}, results);
-      return KR_OK;
+  const kr_status status = shielded([&] {
+    ArgumentArray with_defaults;
+    if (count != op.argument_count) {
+      fill_defaults(op, {args, count}, with_defaults);
+      args = with_defaults.data();
     }
-    Frame frame(called, args, results);
+    Frame frame(op, args, results);
     survey(frame);
-    if ((frame.keys | this_thread.keys) != 0 || !frame.fits_schema) [[unlikely]] {
+    if ((frame.keys | this_thread.keys) != 0 || !frame.fits_schema) {
       interpose(frame);
-      return KR_OK;
+      return;
     }
     place(frame);
     if (const kr_closure* formula = choose(frame)) {
@@ -40,11 +33,84 @@ kr_status call(const kr_operator* op, const kr_value* args, size_t count,
     } else {
       run_kernel(frame, *frame.kernel);
     }
-    return KR_OK;
-  } catch (...) {
-    report_exception();
-    return abandon(*op, results);
+  });
+  return status == KR_OK ? KR_OK : abandon(op, results);
+}
+
+// The device of a call that meets no key, and whose arguments are plain values that fit the schema
+// and tensors on that one device. For any other call, a device with no backend.
+inline kr_device plain_device(const Operator& op, const kr_value* args) {
+  kr_key_set keys = this_thread.keys;
+  // These two are equal if there are tensors, and all on one device.
+  uint32_t any_bits = 0;
+  uint32_t common_bits = UINT32_MAX;
+  for (size_t i = 0; i < op.argument_count; ++i) {
+    const kr_kind kind = args[i].kind;
+    if (kind > KR_LIST || ((op.plain_kinds[i] >> kind) & 1U) == 0) [[unlikely]] {
+      return {};
+    }
+    if (kind == KR_TENSOR) {
+      const kr_tensor* tensor = args[i].as.tensor;
+      if (tensor == nullptr) [[unlikely]] {
+        return {};
+      }
+      keys |= tensor->keys;
+      any_bits |= std::bit_cast<uint32_t>(tensor->device);
+      common_bits &= std::bit_cast<uint32_t>(tensor->device);
+    }
   }
+  return std::bit_cast<kr_device>(keys == 0 && any_bits == common_bits ? any_bits : 0);
+}
+
+inline bool takes_dtype(const Kernel& kernel, const kr_value& leading) {
+  return kernel.def.dtypes == KR_ALL_DTYPES ||
+         (leading.kind == KR_TENSOR && ((kernel.def.dtypes >> leading.as.tensor->dtype) & 1U) != 0);
+}
+
+// Ends a shortcut whose kernel did anything but give the one tensor that was expected.
+[[gnu::noinline]] kr_status conclude(const Context& context, const Kernel& kernel,
+                                     kr_status status) noexcept {
+  const kr_status served = shielded([&] { check_served(context, kernel.plugin, status); });
+  return served == KR_OK ? KR_OK : abandon(*context.op, context.results);
+}
+
+}  // namespace
+
+// Note [The shortcut]
+// Most calls need nothing but the shape rule and the first kernel. This function does just that,
+// and hands every other call to `call_in_full` before anything has happened that could not be
+// repeated.
+kr_status call(const kr_operator* raw, const kr_value* args, size_t count,
+               kr_value* results) noexcept {
+  if (raw == nullptr) [[unlikely]] {
+    return fail(KR_ERROR_VALUE, "a call's operator is NULL");
+  }
+  const auto& op = static_cast<const Operator&>(*raw);
+  if (count != op.argument_count || args == nullptr || results == nullptr) [[unlikely]] {
+    return call_in_full(op, args, count, results);
+  }
+  const kr_device device = plain_device(op, args);
+  const Kernel* kernel = op.routes.load(std::memory_order_acquire)->shortcut(device);
+  if (kernel == nullptr || !takes_dtype(*kernel, args[op.leading])) {
+    return call_in_full(op, args, count, results);
+  }
+
+  Context context(op, args, results);
+  context.device = device;
+  context.stream = current_stream(device);
+  context.allocates = true;
+  if (op.shape_rule.function != nullptr) {
+    const kr_status status = context.invoke(op.owner, op.shape_rule);
+    if (status != KR_OK) [[unlikely]] {
+      return status == KR_DECLINED ? call_in_full(op, args, count, results) : abandon(op, results);
+    }
+  }
+  const kr_status status = context.invoke(kernel->plugin, kernel->def.run);
+  if (status == KR_OK && op.gives_one_tensor && results->kind == KR_TENSOR &&
+      results->as.tensor != nullptr) [[likely]] {
+    return KR_OK;
+  }
+  return conclude(context, *kernel, status);
 }
 
 kr_status abandon(const kr_operator& op, kr_value* results) noexcept {

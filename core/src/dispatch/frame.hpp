@@ -13,9 +13,9 @@ struct Visit;
 inline constexpr kr_key_set keys_before_choice =
     KR_KEY_FUNCTION_MODE | KR_KEY_OVERRIDE | KR_PLUGIN_KEYS;
 
-/// One call on its way. Plugins see the kr_call at its start.
-struct Frame : kr_call {
-  Frame(const Operator& called, const kr_value* given, kr_value* slots)
+/// What a plugin's function is given as its kr_call, and what the core needs when that comes back.
+struct Context : kr_call {
+  Context(const Operator& called, const kr_value* given, kr_value* slots)
       : kr_call{.struct_size = sizeof(kr_call),
                 .argument_count = called.argument_count,
                 .op = &called,
@@ -26,6 +26,28 @@ struct Frame : kr_call {
                 .prepared = nullptr},
         args(given),
         results(slots) {}
+
+  static const Context& of(const kr_call* call) { return static_cast<const Context&>(*call); }
+
+  const Operator& called() const { return static_cast<const Operator&>(*op); }
+  std::span<const kr_value> arguments() const { return {args, op->argument_count}; }
+
+  [[gnu::always_inline]] kr_status invoke(const std::string& plugin, kr_closure closure) const {
+    return enter_plugin(plugin,
+                        [&] { return closure.function(closure.state, this, args, results); });
+  }
+
+  const kr_value* args;
+  kr_value* results;
+  /// The handler that has the call now, if any.
+  Visit* visit = nullptr;
+  /// Whether the shape rule's results are wanted, or only its checks.
+  bool allocates = false;
+};
+
+/// One call on the whole path.
+struct Frame : Context {
+  using Context::Context;
   Frame(const Frame&) = delete;
   Frame& operator=(const Frame&) = delete;
   ~Frame() {
@@ -34,31 +56,14 @@ struct Frame : kr_call {
     }
   }
 
-  static Frame& of(const kr_call* call) { return static_cast<Frame&>(const_cast<kr_call&>(*call)); }
-
-  const Operator& called() const { return static_cast<const Operator&>(*op); }
-  std::span<const kr_value> arguments() const { return {args, op->argument_count}; }
-
-  kr_status invoke(const std::string& plugin, kr_closure closure) const {
-    return enter_plugin(plugin,
-                        [&] { return closure.function(closure.state, this, args, results); });
-  }
-
-  const kr_value* args;
-  kr_value* results;
-
   // What the arguments say.
-  kr_key_set keys = 0;
   bool fits_schema = true;
   bool mixed_devices = false;
+  kr_key_set keys = 0;
 
-  /// Whether the shape rule's results are wanted, or only its checks.
-  bool allocates = false;
   /// What the choice fell on, until it has run. NULL when a wrapper claimed the operator.
   const Kernel* kernel = nullptr;
   kr_deleter release_prepared = nullptr;
-  /// The handler that has the call now, if any.
-  Visit* visit = nullptr;
 };
 
 /// Counts a level of nesting, and keeps keys off, while it lives.

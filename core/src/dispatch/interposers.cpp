@@ -18,6 +18,7 @@ namespace keyrail::core {
 
 /// A handler's turn with a call.
 struct Visit {
+  Frame& frame;
   kr_key_set step;
   /// How the thread stood while the handler was still active.
   kr_key_set suspended;
@@ -32,8 +33,8 @@ kr_key_set active_keys(const Frame& frame) {
 }
 
 // Gives whether the handler served the call.
-bool visit_handler(Frame& frame, Visit visit, const std::string& plugin, kr_closure handler,
-                   kr_key_set suspend) {
+bool visit_handler(Visit visit, const std::string& plugin, kr_closure handler, kr_key_set suspend) {
+  Frame& frame = visit.frame;
   const Nested nested(suspend);
   Visit* outer = std::exchange(frame.visit, &visit);
   const kr_status status = frame.invoke(plugin, handler);
@@ -47,8 +48,8 @@ bool visit_handler(Frame& frame, Visit visit, const std::string& plugin, kr_clos
 bool visit_mode(Frame& frame, ModeEntry& entry, kr_key_set suspend) {
   kr_mode& mode = *entry.mode;
   const auto turn = mode.take_turn();
-  const Visit visit{key_of(mode.instance.level), this_thread.suspended, &entry};
-  return visit_handler(frame, visit, mode.plugin, mode.instance.handler, suspend);
+  const Visit visit{frame, key_of(mode.instance.level), this_thread.suspended, &entry};
+  return visit_handler(visit, mode.plugin, mode.instance.handler, suspend);
 }
 
 // `step` is KR_KEY_OVERRIDE or KR_KEY_WRAPPER.
@@ -56,7 +57,7 @@ void visit_subclasses(Frame& frame, kr_key_set step) {
   const bool wrappers = step == KR_KEY_WRAPPER;
   std::vector<std::string> declined;
   for (const Type* type : subclasses_in(frame.arguments(), step)) {
-    if (visit_handler(frame, {step, this_thread.suspended, nullptr}, type->plugin,
+    if (visit_handler({frame, step, this_thread.suspended, nullptr}, type->plugin,
                       wrappers ? type->def.dispatch : type->def.override,
                       wrappers ? keys_before_choice : 0)) {
       return;
@@ -87,7 +88,7 @@ bool visit_keys(Frame& frame, kr_key_set active) {
   kr_key_set passed = KR_KEY_FUNCTION_MODE | KR_KEY_OVERRIDE;
   for (const Key* key : current->keys) {
     passed |= key->bit;
-    if ((active & key->bit) != 0 && visit_handler(frame, {key->bit, this_thread.suspended, nullptr},
+    if ((active & key->bit) != 0 && visit_handler({frame, key->bit, this_thread.suspended, nullptr},
                                                   key->plugin, key->handler, passed)) {
       return true;
     }
@@ -188,10 +189,10 @@ void interpose(Frame& frame) {
 }
 
 kr_status proceed(const kr_call* call, const kr_value* args, kr_value* results) noexcept {
-  Frame& frame = Frame::of(call);
-  if (frame.visit == nullptr) {
+  if (Context::of(call).visit == nullptr) {
     return refuse_outside_handler();
   }
+  Frame& frame = Context::of(call).visit->frame;
   if (frame.visit->step == KR_KEY_DISPATCH_MODE) {
     return proceed_below_mode(frame, args, results);
   }
@@ -206,10 +207,10 @@ kr_status proceed(const kr_call* call, const kr_value* args, kr_value* results) 
 }
 
 kr_status decompose(const kr_call* call, const kr_value* args, kr_value* results) noexcept {
-  Frame& outer = Frame::of(call);
-  if (outer.visit == nullptr) {
+  if (Context::of(call).visit == nullptr) {
     return refuse_outside_handler();
   }
+  Frame& outer = Context::of(call).visit->frame;
   if (outer.called().decomposition.function == nullptr) {
     return KR_DECLINED;
   }

@@ -36,6 +36,19 @@ std::vector<uint16_t> served_backends(const Plugin& plugin, const Kernel& kernel
   return numbers;
 }
 
+// Backend 0 stands for a call that must take the whole path, so it has none.
+std::vector<const Kernel*> shortcuts_of(const Operator& op, const Routes& routes) {
+  std::vector<const Kernel*> shortcuts(std::max<size_t>(routes.by_backend.size(), 1) + 1);
+  for (size_t number = 1; op.written == 0 && number < shortcuts.size(); ++number) {
+    const Kernels kernels = routes.of({static_cast<uint16_t>(number), 0});
+    if (!kernels.empty() && kernels[0]->def.prepare == nullptr &&
+        kernels[0]->argument_count == op.argument_count) {
+      shortcuts[number] = kernels[0];
+    }
+  }
+  return shortcuts;
+}
+
 struct Offer {
   const Plugin* plugin;
   const Kernel* kernel;
@@ -62,6 +75,7 @@ Routes routes_of(const Operator& op, const std::vector<Offer>& offers,
       kernels.insert(kernels.end(), routes.any_device.begin(), routes.any_device.end());
     }
   }
+  routes.shortcuts = shortcuts_of(op, routes);
   return routes;
 }
 

@@ -42,8 +42,10 @@ Operator::Operator(const kr_operator_def& def, std::string plugin_name)
   for (size_t i = 0; i < inputs.size(); ++i) {
     const bool takes_number =
         (def.flags & KR_OP_TAKES_NUMBERS) != 0 && is_tensor(inputs[i]) && !is_written(inputs[i]);
-    argument_kinds[i] = inputs[i].kinds | (takes_number ? number_kinds : 0);
-    add_face(inputs[i], argument_kinds[i]);
+    const uint64_t kinds = inputs[i].kinds | (takes_number ? number_kinds : 0);
+    add_face(inputs[i], kinds);
+    plain_kinds[i] = kinds & ~(kind_bit(KR_DTYPE) | kind_bit(KR_DEVICE) | kind_bit(KR_TENSOR_LIST) |
+                               kind_bit(KR_LIST));
     written |= is_written(inputs[i]) ? 1U << i : 0;
     leading = inputs[i].name == "self" ? i : leading;
   }
@@ -53,9 +55,9 @@ Operator::Operator(const kr_operator_def& def, std::string plugin_name)
       return is_written(result) && is_written(input) && input.alias == result.alias;
     });
     result_sources[i] = static_cast<int8_t>(source != inputs.end() ? source - inputs.begin() : -1);
-    result_kinds[i] = result.kinds;
-    add_face(result, result_kinds[i]);
+    add_face(result, result.kinds);
   }
+  gives_one_tensor = parsed.results.size() == 1 && is_tensor(parsed.results[0]);
 
   for (const kr_argument& face : faces_) {
     face_pointers_.push_back(&face);

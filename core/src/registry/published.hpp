@@ -5,6 +5,7 @@
 
 #include <keyrail/keyrail.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <span>
@@ -33,7 +34,13 @@ struct Routes {
   /// By backend number. A list that is not empty ends with those for any device.
   std::vector<std::vector<const Kernel*>> by_backend;
   std::vector<const Kernel*> any_device;
+  /// By backend number, and last for all further ones: the first kernel, if only a dtype can rule
+  /// it out. See Note [The shortcut].
+  std::vector<const Kernel*> shortcuts = {nullptr};
 
+  const Kernel* shortcut(kr_device device) const {
+    return shortcuts[std::min<size_t>(device.backend, shortcuts.size() - 1)];
+  }
   Kernels of(kr_device device) const {
     const bool has_own = device.backend < by_backend.size() && !by_backend[device.backend].empty();
     return has_own ? by_backend[device.backend] : any_device;
@@ -54,9 +61,9 @@ struct Operator : kr_operator {
   uint32_t leading = 0;
   /// For each result, the written argument that it is, or -1.
   std::array<int8_t, KR_MAX_RESULTS> result_sources{};
-  /// Copies of kr_argument.kinds, close at hand.
-  std::array<uint16_t, KR_MAX_RESULTS> result_kinds{};
-  std::array<uint16_t, KR_MAX_ARGUMENTS> argument_kinds{};
+  bool gives_one_tensor = false;
+  /// For each argument, the kinds that it takes and that hold no list of tensors, dtype or device.
+  std::array<uint16_t, KR_MAX_ARGUMENTS> plain_kinds{};
 
   std::string owner;
   std::string text;

@@ -97,14 +97,13 @@ inline void drop_spare_blocks() noexcept {
   thread.spare_room = 0;
 }
 
-inline void add_reference(uint64_t& references) noexcept {
-  __atomic_fetch_add(&references, 1, __ATOMIC_RELAXED);
-}
-
 /// Whether that was the last. A sole holder races with nobody, and skips the locked instruction.
 inline bool drop_reference(uint64_t& references) noexcept {
-  return __atomic_load_n(&references, __ATOMIC_ACQUIRE) == 1 ||
-         __atomic_sub_fetch(&references, 1, __ATOMIC_ACQ_REL) == 0;
+  if (__atomic_load_n(&references, __ATOMIC_ACQUIRE) == 1) {
+    return true;
+  }
+  return (KR_ONLY_THREAD ? --references : __atomic_sub_fetch(&references, 1, __ATOMIC_ACQ_REL)) ==
+         0;
 }
 
 }  // namespace keyrail::core

@@ -30,7 +30,7 @@ void free_buffer(StorageObject& storage) noexcept;
 
 inline void retain_storage(kr_storage* storage) noexcept {
   if (storage != nullptr) {
-    add_reference(object_of(storage).references);
+    kr_add_reference(&object_of(storage).references);
   }
 }
 

@@ -43,90 +43,111 @@ struct Outline {
   uint64_t nbytes;
 };
 
-[[gnu::always_inline]] inline Outline outline(const kr_tensor_desc& desc, kr_device device) {
-  const uint32_t ndim = desc.ndim;
-  const size_t element_size = kr_dtype_size(desc.dtype);
-  if (element_size == 0) [[unlikely]] {
+// Checks what is seldom asked for, or wrong, and gives the tensor's keys.
+[[gnu::noinline]] kr_key_set check_unusual(const kr_tensor_desc& desc) {
+  if (kr_dtype_size(desc.dtype) == 0) {
     raise(KR_ERROR_TYPE, "there is no dtype numbered ", desc.dtype);
   }
-  if (ndim > KR_MAX_DIMS) [[unlikely]] {
-    raise(KR_ERROR_VALUE, "a tensor has at most ", KR_MAX_DIMS, " dimensions, not ", ndim);
+  if (desc.ndim > KR_MAX_DIMS) {
+    raise(KR_ERROR_VALUE, "a tensor has at most ", KR_MAX_DIMS, " dimensions, not ", desc.ndim);
   }
-  if (ndim > 0) {
+  if (desc.ndim > 0) {
     required(desc.sizes, "the list of sizes");
   }
-  kr_key_set keys = desc.layout != KR_LAYOUT_STRIDED ? KR_KEY_LAYOUT : 0;
-  if (desc.type != 0) [[unlikely]] {
-    keys |= type_of(desc.type).keys;
-  }
-
-  std::unique_ptr<int64_t[]> heap_dims;
-  if (ndim > max_inline_dims) [[unlikely]] {
-    heap_dims = std::make_unique<int64_t[]>(size_t{2} * ndim);
-  }
-  TensorObject& object = new_block()->tensor;
-  int64_t* sizes = heap_dims ? heap_dims.release() : object.inline_dims;
-  int64_t* strides = sizes + ndim;
-
-  // `dense` is the row-major stride, which treats a size of 0 as 1; `last` the last element's
-  // place.
-  int64_t dense = 1;
-  int64_t last = 0;
-  bool invalid = false;
-  bool is_empty = false;
-  bool contiguous = true;
-  for (uint32_t d = ndim; d-- > 0;) {
-    const int64_t size = desc.sizes[d];
-    const int64_t stride = desc.strides != nullptr ? desc.strides[d] : dense;
-    sizes[d] = size;
-    strides[d] = stride;
-    invalid |= (size | stride) < 0;
-    is_empty |= size == 0;
-    if (size > 1) {
-      int64_t reach = 0;
-      contiguous &= stride == dense;
-      invalid |= __builtin_mul_overflow(size - 1, stride, &reach);
-      invalid |= __builtin_add_overflow(last, reach, &last);
-      invalid |= __builtin_mul_overflow(dense, size, &dense);
-    }
-  }
-  int64_t nbytes = 0;
-  invalid |= __builtin_mul_overflow(dense, element_size, &nbytes);
-  invalid |= __builtin_mul_overflow(static_cast<uint64_t>(last) + 1, element_size, &nbytes);
-
-  const bool is_contiguous = (contiguous || is_empty) && desc.layout == KR_LAYOUT_STRIDED;
-  object.block_has_storage = false;
-  object.face = {.struct_size = sizeof(kr_tensor),
-                 .flags = is_contiguous ? uint32_t{KR_TENSOR_CONTIGUOUS} : 0,
-                 .references = 1,
-                 .keys = keys,
-                 .dtype = desc.dtype,
-                 .device = device,
-                 .ndim = ndim,
-                 .layout = desc.layout,
-                 .sizes = sizes,
-                 .strides = strides,
-                 .numel = is_empty ? 0 : dense,
-                 .storage = nullptr,
-                 .byte_offset = 0,
-                 .names = nullptr,
-                 .type = desc.type,
-                 .reserved = 0};
-  Outline result{{&object.face, {}}, is_empty ? 0 : static_cast<uint64_t>(nbytes)};
-  if (invalid) [[unlikely]] {
-    refuse_shape(desc);
-  }
-  return result;
+  return (desc.layout != KR_LAYOUT_STRIDED ? KR_KEY_LAYOUT : 0) |
+         (desc.type != 0 ? type_of(desc.type).keys : 0);
 }
 
-void check_wrapper(const kr_tensor& tensor, bool has_storage) {
+// Stores row-major strides, which count a size of 0 as 1, and gives the number of elements.
+inline int64_t lay_out(const kr_tensor_desc& desc, size_t element_size, int64_t* sizes,
+                       int64_t* strides) {
+  int64_t stride = 1;
+  bool is_empty = false;
+  for (size_t d = desc.ndim; d-- > 0;) {
+    const int64_t size = sizes[d] = desc.sizes[d];
+    strides[d] = stride;
+    if (size == 0) [[unlikely]] {
+      is_empty = true;
+    } else if (size < 0 || __builtin_mul_overflow(stride, size, &stride)) [[unlikely]] {
+      refuse_shape(desc);
+    }
+  }
+  if (int64_t nbytes = 0;
+      __builtin_mul_overflow(stride, static_cast<int64_t>(element_size), &nbytes)) [[unlikely]] {
+    refuse_shape(desc);
+  }
+  return is_empty ? 0 : stride;
+}
+
+// Replaces the row-major strides with those given, and gives the bytes that the tensor spans.
+uint64_t restride(const kr_tensor_desc& desc, kr_tensor& tensor, int64_t* strides) {
+  int64_t span = 1;
+  for (size_t d = 0; d < desc.ndim; ++d) {
+    const int64_t steps = std::max<int64_t>(desc.sizes[d] - 1, 0);
+    int64_t reach = 0;
+    if (desc.strides[d] < 0 || __builtin_mul_overflow(steps, desc.strides[d], &reach) ||
+        __builtin_add_overflow(span, reach, &span)) [[unlikely]] {
+      refuse_shape(desc);
+    }
+    if (steps > 0 && desc.strides[d] != strides[d] && tensor.numel > 0) {
+      tensor.flags &= ~KR_TENSOR_CONTIGUOUS;
+    }
+    strides[d] = desc.strides[d];
+  }
+  if (__builtin_mul_overflow(span, static_cast<int64_t>(kr_dtype_size(desc.dtype)), &span))
+      [[unlikely]] {
+    refuse_shape(desc);
+  }
+  return tensor.numel > 0 ? span : 0;
+}
+
+[[gnu::always_inline]] inline Outline outline(const kr_tensor_desc& desc, kr_device device) {
+  const size_t element_size = kr_dtype_size(desc.dtype);
+  const bool is_usual = element_size != 0 && desc.ndim <= max_inline_dims &&
+                        desc.sizes != nullptr && (desc.layout | desc.type) == 0;
+  const kr_key_set keys = is_usual ? 0 : check_unusual(desc);
+
+  TensorObject& object = new_block()->tensor;
+  object.block_has_storage = false;
+  kr_tensor& tensor = object.face;
+  tensor.struct_size = sizeof(kr_tensor);
+  tensor.flags = KR_TENSOR_CONTIGUOUS;
+  tensor.references = 1;
+  tensor.keys = keys;
+  tensor.dtype = desc.dtype;
+  tensor.device = device;
+  tensor.ndim = 0;
+  tensor.layout = desc.layout;
+  tensor.byte_offset = 0;
+  tensor.names = nullptr;
+  tensor.type = desc.type;
+  tensor.reserved = 0;
+  Outline made{{&tensor, {}}, 0};
+
+  int64_t* sizes = object.inline_dims;
+  if (!is_usual) [[unlikely]] {
+    sizes = desc.ndim > max_inline_dims ? new int64_t[size_t{2} * desc.ndim] : sizes;
+    tensor.flags = desc.layout == KR_LAYOUT_STRIDED ? tensor.flags : 0;
+  }
+  int64_t* strides = sizes + desc.ndim;
+  tensor.ndim = desc.ndim;
+  tensor.sizes = sizes;
+  tensor.strides = strides;
+  tensor.numel = lay_out(desc, element_size, sizes, strides);
+  made.nbytes =
+      desc.strides != nullptr ? restride(desc, tensor, strides) : tensor.numel * element_size;
+  return made;
+}
+
+inline void check_wrapper(const kr_tensor& tensor, bool has_storage) {
   if (((tensor.keys & KR_KEY_WRAPPER) != 0) == has_storage) [[unlikely]] {
     raise(KR_ERROR_VALUE, has_storage ? "a tensor of a wrapper type has no storage"
                                       : "only a tensor of a wrapper type can lack a storage");
   }
 }
 
-void check_within(const kr_tensor& tensor, uint64_t nbytes, const kr_storage& storage) {
+[[gnu::always_inline]] inline void check_within(const kr_tensor& tensor, uint64_t nbytes,
+                                                const kr_storage& storage) {
   const uint64_t offset = tensor.byte_offset;
   if (offset > INT64_MAX || (nbytes > 0 && offset + nbytes > storage.nbytes)) [[unlikely]] {
     raise(KR_ERROR_VALUE, "a tensor of sizes ", std::span(tensor.sizes, tensor.ndim),

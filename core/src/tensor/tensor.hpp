@@ -14,7 +14,7 @@ void destroy_tensor(kr_tensor* tensor) noexcept;
 
 inline void retain_tensor(kr_tensor* tensor) noexcept {
   if (tensor != nullptr) {
-    add_reference(tensor->references);
+    kr_add_reference(&tensor->references);
   }
 }
 

@@ -2,6 +2,7 @@
 #ifndef KEYRAIL_ABI_TENSOR_H
 #define KEYRAIL_ABI_TENSOR_H
 
+#include <keyrail/abi/references.h>
 #include <keyrail/abi/status.h>
 
 #define KR_MAX_DIMS 64
@@ -86,7 +87,7 @@ enum {
 typedef struct kr_tensor {
   uint32_t struct_size;
   uint32_t flags;
-  /* The one field that others may write: an atomic increment is kr_api.tensor_retain. */
+  /* The one field that others may write, with kr_add_reference. */
   uint64_t references;
   kr_key_set keys;
   kr_dtype dtype;

@@ -65,7 +65,7 @@ struct Signature<Returns (*)(First&, Params...)> {
 };
 
 template <class Result>
-void deliver(const Call& call, Result result) {
+[[gnu::always_inline]] inline void deliver(const Call& call, Result result) {
   if constexpr (std::same_as<Result, Results>) {
     if (call.status() == KR_OK) {
       call.set_results(std::move(result));
@@ -80,7 +80,8 @@ void deliver(const Call& call, Result result) {
 
 // One instance serves every function of a signature: the function itself is the state.
 template <class Function>
-kr_status run_function(void* state, const kr_call* raw, const kr_value* args, kr_value* slots) {
+[[gnu::flatten]] kr_status run_function(void* state, const kr_call* raw, const kr_value* args,
+                                        kr_value* slots) {
   using Traits = Signature<Function>;
   return guarded([&] {
     const auto function = reinterpret_cast<Function>(state);

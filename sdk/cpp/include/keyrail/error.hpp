@@ -65,7 +65,7 @@ inline void check(kr_status status) {
 
 /// From C++ to C: runs `body`, which returns nothing or a status, and lets no exception out.
 template <class Body>
-kr_status guarded(Body&& body) noexcept {
+[[gnu::always_inline]] inline kr_status guarded(Body&& body) noexcept {
   try {
     if constexpr (std::is_void_v<decltype(body())>) {
       body();

@@ -58,15 +58,35 @@ struct Returned {
 
   static T take(kr_value* slots) {
     Value value = Value::take(*slots);
-    if constexpr (std::same_as<T, Tensor>) {
-      return value.is_none() ? Tensor() : std::move(value).tensor();
-    } else if constexpr (std::same_as<T, Value>) {
+    if constexpr (std::same_as<T, Value>) {
       return value;
     } else {
       return value.as<T>();
     }
   }
   static void put(kr_value* slots, T result) { store(*slots, Value(std::move(result))); }
+};
+
+// Field by field: copying a whole value just after its fields were stored stalls the processor.
+template <>
+struct Returned<Tensor> {
+  static constexpr size_t count = 1;
+
+  static Tensor take(kr_value* slot) {
+    if (slot->kind != KR_TENSOR) [[unlikely]] {
+      const Value other = Value::take(*slot);
+      return other.as<Tensor>();
+    }
+    slot->kind = KR_NONE;
+    return Tensor::adopt(slot->as.tensor);
+  }
+  static void put(kr_value* slot, Tensor result) {
+    if (slot->kind != KR_NONE) [[unlikely]] {
+      api().value_release(slot);
+    }
+    slot->kind = result ? KR_TENSOR : KR_NONE;
+    slot->as.tensor = result.release();
+  }
 };
 
 template <>

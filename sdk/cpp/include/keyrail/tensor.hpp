@@ -21,7 +21,7 @@ class Tensor {
   Tensor() = default;
   Tensor(const Tensor& other) : raw_(other.raw_) {
     if (raw_ != nullptr) {
-      __atomic_fetch_add(&raw_->references, 1, __ATOMIC_RELAXED);
+      kr_add_reference(&raw_->references);
     }
   }
   Tensor(Tensor&& other) noexcept : raw_(std::exchange(other.raw_, nullptr)) {}
