@@ -190,8 +190,11 @@ void multiply(const Call& call, const MatrixProduct<float>& product, bool adds_t
 }
 
 bool can_convolve(const Convolution& convolution) {
+  // oneDNN works out a window in 32 bits, and with numbers near that limit it fails or hangs.
+  constexpr int64_t limit = 1 << 16;
   for (size_t axis = 0; axis < convolution.window.rank(); ++axis) {
-    if (convolution.window[axis].padding >= convolution.window[axis].extent()) {
+    const WindowAxis& window = convolution.window[axis];
+    if (std::max({window.stride, window.padding, window.dilation}) > limit) {
       return false;
     }
   }

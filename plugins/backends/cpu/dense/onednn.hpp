@@ -11,9 +11,9 @@ bool can_multiply(const MatrixProduct<float>& product);
 /// One batch. The addend is not read: `adds_to_out` says whether `out` already holds it.
 void multiply(const Call& call, const MatrixProduct<float>& product, bool adds_to_out);
 
-/// Whether it is one that oneDNN's own kernels are known to get right.
+/// Whether it is not transposed, and has a window of an ordinary size.
 bool can_convolve(const Convolution& convolution);
-/// All but the weight, which may be a 16-bit float, are float32; the result and the
+/// All but the weight, which may be a 16-bit float, are float32. The result and the
 /// input are channels-last, and the bias is contiguous.
 void convolve(const Call& call, const Tensor& result, const Convolution& convolution);
 

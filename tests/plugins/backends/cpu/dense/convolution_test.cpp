@@ -123,6 +123,17 @@ TEST_CASE("convolution is right when its windows are too many to unroll at once"
   }
 }
 
+TEST_CASE("convolution is right with the largest strides and dilations") {
+  constexpr int64_t huge = 1'000'000'000;
+  const Tensor input = small_integers({1, 16, 5, 5});
+  const Tensor weight = small_integers({16, 16, 3, 3});
+  for (const Layer& layer :
+       {Layer{.weight = weight, .stride = {INT32_MAX, 1}, .padding = {1, 1}},
+        Layer{.weight = weight, .padding = {huge, huge}, .dilation = {huge, huge}}}) {
+    CHECK(distance(layer.run(input), layer.reference(input)) == 0);
+  }
+}
+
 TEST_CASE("convolution of an empty batch is empty") {
   const Layer layer{.weight = small_integers({4, 3, 2, 2})};
   CHECK(sizes_of(layer.run(small_integers({0, 3, 5, 5}))) == Ints{0, 4, 4, 4});
