@@ -151,6 +151,8 @@ class Elements {
     return visit_dtype(tensor_.dtype(), [&]<class T>(std::type_identity<T>) -> Scalar {
       if constexpr (std::is_class_v<T>) {
         return static_cast<float>(tensor_.data<T>()[offset]);
+      } else if constexpr (std::same_as<T, int8_t>) {
+        return int{tensor_.data<T>()[offset]};
       } else {
         return tensor_.data<T>()[offset];
       }

@@ -4,5 +4,6 @@ keyrail_add_test(command ${sources})
 target_link_libraries(test_command PRIVATE keyrail_model_objects)
 target_compile_definitions(test_command PRIVATE
   KEYRAIL_COMMAND="$<TARGET_FILE:keyrail>"
+  KEYRAIL_DEFERRED_FOLDER="$<TARGET_FILE_DIR:keyrail_deferred>"
   KEYRAIL_DIGITS="${PROJECT_SOURCE_DIR}/apps/examples/digits")
-add_dependencies(test_command demo_parts)
+add_dependencies(test_command demo_parts keyrail_deferred)
