@@ -29,8 +29,8 @@ const kr_tensor* leading_tensor(const Frame& frame) {
 
 std::string_view dtype_name(kr_dtype dtype) {
   constexpr std::array<std::string_view, KR_BFLOAT16 + 1> names = {
-      "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64",
-      "",      "",     "",      "bool",  "",      "",        "",        "bfloat16"};
+      "uint8", "int8",      "int16",      "int32", "int64", "float16", "float32", "float64",
+      "",      "complex64", "complex128", "bool",  "",      "",        "",        "bfloat16"};
   return names.at(dtype);
 }
 
@@ -93,13 +93,11 @@ void note_written_arguments(Frame& frame) {
   }
 }
 
-bool accepts_with_conditions(const Kernel& kernel, Frame& frame) {
+bool accepts(const Kernel& kernel, Frame& frame) {
   const Operator& op = frame.called();
-  if (kernel.def.dtypes != KR_ALL_DTYPES) {
-    const kr_tensor* leading = leading_tensor(frame);
-    if (leading != nullptr && (kernel.def.dtypes & KR_DTYPE_BIT(leading->dtype)) == 0) {
-      return false;
-    }
+  const kr_tensor* leading = leading_tensor(frame);
+  if (leading != nullptr && (kernel.def.dtypes & KR_DTYPE_BIT(leading->dtype)) == 0) {
+    return false;
   }
   for (size_t i = kernel.argument_count; i < op.argument_count; ++i) {
     if (!op.parsed.arguments[i].is_default(frame.args[i])) {

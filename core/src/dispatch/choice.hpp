@@ -10,7 +10,7 @@
 namespace keyrail::core {
 
 void note_written_arguments(Frame& frame);
-bool accepts_with_conditions(const Kernel& kernel, Frame& frame);
+bool accepts(const Kernel& kernel, Frame& frame);
 const Kernel* fallback_for(kr_device device);
 /// For a call that no kernel took: gives the decomposition, or sets the fallback as its kernel.
 const kr_closure* last_resort(Frame& frame);
@@ -53,9 +53,7 @@ inline bool apply_shape_rule(Frame& frame) {
     return &adapter_of(op);
   }
   for (const Kernel* kernel : kernels) {
-    const bool unconditional = kernel->def.dtypes == KR_ALL_DTYPES && !kernel->def.prepare &&
-                               kernel->argument_count == op.argument_count;
-    if (unconditional || accepts_with_conditions(*kernel, frame)) {
+    if (accepts(*kernel, frame)) {
       frame.kernel = kernel;
       return nullptr;
     }

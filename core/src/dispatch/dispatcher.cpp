@@ -63,8 +63,7 @@ inline kr_device plain_device(const Operator& op, const kr_value* args) {
 }
 
 inline bool takes_dtype(const Kernel& kernel, const kr_value& leading) {
-  return kernel.def.dtypes == KR_ALL_DTYPES ||
-         (leading.kind == KR_TENSOR && ((kernel.def.dtypes >> leading.as.tensor->dtype) & 1U) != 0);
+  return leading.kind == KR_TENSOR && ((kernel.def.dtypes >> leading.as.tensor->dtype) & 1U) != 0;
 }
 
 // Ends a shortcut whose kernel did anything but give the one tensor that was expected.

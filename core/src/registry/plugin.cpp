@@ -97,8 +97,9 @@ void add_kernel(Plugin* plugin, const kr_kernel_def& def) {
   }
   Schema schema = parse_schema(required(whole.schema, "a kernel's schema"));
   const auto count = static_cast<uint32_t>(schema.arguments.size());
+  const kr_dtype_set usual = whole.device != nullptr ? KR_REAL_DTYPES : KR_ALL_DTYPES;
+  whole.dtypes = whole.dtypes != 0 ? whole.dtypes & KR_ALL_DTYPES : usual;
   whole.schema = whole.device = nullptr;
-  whole.dtypes = whole.dtypes != 0 ? whole.dtypes & KR_ALL_DTYPES : KR_ALL_DTYPES;
   contribution.kernels.push_back({plugin->manifest.name, device, std::move(schema), whole, count});
 }
 

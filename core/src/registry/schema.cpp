@@ -159,7 +159,7 @@ class Parser {
   void read_alias(Parameter& parameter) {
     if (accept("(")) {
       parameter.alias = span_of(is_identifier_char);
-      parameter.flags |= KR_ARGUMENT_ALIASED | (accept("!") ? uint32_t{KR_ARGUMENT_WRITTEN} : 0);
+      parameter.flags |= KR_ARGUMENT_ALIASED | (accept("!") ? KR_ARGUMENT_WRITTEN : 0);
       span_of([](char c) { return c != ')'; });
       expect(")");
     }

@@ -24,6 +24,10 @@ std::string_view name_of(DType dtype) {
       return "float32";
     case DType::float64:
       return "float64";
+    case DType::complex64:
+      return "complex64";
+    case DType::complex128:
+      return "complex128";
   }
   return "unknown dtype";
 }

@@ -6,10 +6,8 @@
 #include <keyrail/abi/discovery.h>
 #include <keyrail/abi/plugin.h>
 
-enum {
-  /* The kernel honours any strides, so a destination need not have those that were declared. */
-  KR_RESULT_ANY_STRIDES = 1U << 0
-};
+/* The kernel honours any strides, so a destination need not have those that were declared. */
+#define KR_RESULT_ANY_STRIDES (1U << 0)
 
 struct kr_api {
   uint32_t struct_size;

@@ -10,12 +10,10 @@
  * the two with an event first. An error in queued work is returned by the next `stream_wait`. */
 typedef struct kr_event_handle* kr_event;
 
-enum {
-  /* Handles are addresses in the device's memory, and an offset may be added to them. */
-  KR_BACKEND_POINTERS = 1U << 0,
-  /* Tensors have shapes but no elements, so nothing can be copied out or fall back. */
-  KR_BACKEND_NO_DATA = 1U << 1
-};
+/* Handles are addresses in the device's memory, and an offset may be added to them. */
+#define KR_BACKEND_POINTERS (1U << 0)
+/* Tensors have shapes but no elements, so nothing can be copied out or fall back. */
+#define KR_BACKEND_NO_DATA (1U << 1)
 
 typedef uint32_t kr_copy_direction;
 enum { KR_COPY_WITHIN = 0, KR_COPY_FROM_HOST = 1, KR_COPY_TO_HOST = 2 };

@@ -39,13 +39,11 @@ typedef struct kr_value {
   } as;
 } kr_value;
 
-enum {
-  KR_ARGUMENT_OPTIONAL = 1U << 0,
-  KR_ARGUMENT_HAS_DEFAULT = 1U << 1,
-  KR_ARGUMENT_KEYWORD_ONLY = 1U << 2,
-  KR_ARGUMENT_ALIASED = 1U << 3, /* Tensor(a) or Tensor(a!) */
-  KR_ARGUMENT_WRITTEN = 1U << 4  /* Tensor(a!) */
-};
+#define KR_ARGUMENT_OPTIONAL (1U << 0)
+#define KR_ARGUMENT_HAS_DEFAULT (1U << 1)
+#define KR_ARGUMENT_KEYWORD_ONLY (1U << 2)
+#define KR_ARGUMENT_ALIASED (1U << 3) /* Tensor(a) or Tensor(a!) */
+#define KR_ARGUMENT_WRITTEN (1U << 4) /* Tensor(a!) */
 
 /* An argument or a result in a schema. */
 typedef struct kr_argument {
@@ -58,18 +56,16 @@ typedef struct kr_argument {
   kr_value default_value;
 } kr_argument;
 
-enum {
-  /* One of the few that the others decompose into. */
-  KR_OP_PRIMITIVE = 1U << 0,
-  /* Each element of the result depends only on the same element of the broadcast operands. */
-  KR_OP_POINTWISE = 1U << 1,
-  /* A number given for a Tensor stays a number. Without this it becomes a 0-d host tensor. */
-  KR_OP_TAKES_NUMBERS = 1U << 2,
-  /* The results depend on the data in more than their elements, so the kernel makes its own. */
-  KR_OP_DATA_DEPENDENT = 1U << 3,
-  /* Two calls with equal arguments may give different results. */
-  KR_OP_RANDOM = 1U << 4
-};
+/* One of the few that the others decompose into. */
+#define KR_OP_PRIMITIVE (1U << 0)
+/* Each element of the result depends only on the same element of the broadcast operands. */
+#define KR_OP_POINTWISE (1U << 1)
+/* A number given for a Tensor stays a number. Without this it becomes a 0-d host tensor. */
+#define KR_OP_TAKES_NUMBERS (1U << 2)
+/* The results depend on the data in more than their elements, so the kernel makes its own. */
+#define KR_OP_DATA_DEPENDENT (1U << 3)
+/* Two calls with equal arguments may give different results. */
+#define KR_OP_RANDOM (1U << 4)
 
 #define KR_MAX_ARGUMENTS 32
 #define KR_MAX_RESULTS 16

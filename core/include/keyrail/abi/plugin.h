@@ -45,10 +45,8 @@ typedef struct kr_prepared {
   kr_deleter release; /* may be NULL */
 } kr_prepared;
 
-enum {
-  /* Takes tensors in its backend's own layouts. Other kernels get them unpacked. */
-  KR_KERNEL_TAKES_LAYOUTS = 1U << 0
-};
+/* Takes tensors in its backend's own layouts. Other kernels get them unpacked. */
+#define KR_KERNEL_TAKES_LAYOUTS (1U << 0)
 
 typedef struct kr_kernel_def {
   uint32_t struct_size;
@@ -58,8 +56,9 @@ typedef struct kr_kernel_def {
   const char* schema;
   /* NULL for a kernel that serves every device, as a view does. It ranks below a device's own. */
   const char* device;
-  /* The leading dtypes that it takes; 0 for all. The leading dtype is that of `self` (or of the
-   * first Tensor argument), else of the next argument that holds a tensor, else of the result. */
+  /* The leading dtypes that it takes. 0 stands for the real ones, or for all if it serves every
+   * device. The leading dtype is that of `self` (or of the first Tensor argument), else of the next
+   * argument that holds a tensor, else of the result. */
   kr_dtype_set dtypes;
   /* May not decline. */
   kr_closure run;
@@ -75,10 +74,8 @@ enum {
   KR_LEVEL_DISPATCH = 1  /* sees the kernels that really run */
 };
 
-enum {
-  /* Without this, calls from several threads enter the handler one at a time. */
-  KR_MODE_THREAD_SAFE = 1U << 0
-};
+/* Without this, calls from several threads enter the handler one at a time. */
+#define KR_MODE_THREAD_SAFE (1U << 0)
 
 typedef struct kr_mode_instance {
   uint32_t struct_size;

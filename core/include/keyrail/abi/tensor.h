@@ -7,7 +7,7 @@
 
 #define KR_MAX_DIMS 64
 
-/* Numbered as PyTorch's ScalarType. The gaps are for complex (8 to 10) and 8-bit floats (23 on). */
+/* Numbered as PyTorch's ScalarType. The gaps leave room for the rest, such as 8-bit floats. */
 typedef uint32_t kr_dtype;
 enum {
   KR_UINT8 = 0,
@@ -18,18 +18,22 @@ enum {
   KR_FLOAT16 = 5,
   KR_FLOAT32 = 6,
   KR_FLOAT64 = 7,
+  KR_COMPLEX64 = 9, /* a float32 real part, then an imaginary one */
+  KR_COMPLEX128 = 10,
   KR_BOOL = 11,
   KR_BFLOAT16 = 15
 };
 
 typedef uint64_t kr_dtype_set;
 #define KR_DTYPE_BIT(dtype) (UINT64_C(1) << (dtype))
+#define KR_REAL_DTYPES (UINT64_C(0xff) | KR_DTYPE_BIT(KR_BOOL) | KR_DTYPE_BIT(KR_BFLOAT16))
+#define KR_COMPLEX_DTYPES (KR_DTYPE_BIT(KR_COMPLEX64) | KR_DTYPE_BIT(KR_COMPLEX128))
 /* The dtypes of this version of the ABI. */
-#define KR_ALL_DTYPES (UINT64_C(0xff) | KR_DTYPE_BIT(KR_BOOL) | KR_DTYPE_BIT(KR_BFLOAT16))
+#define KR_ALL_DTYPES (KR_REAL_DTYPES | KR_COMPLEX_DTYPES)
 
 /* Bytes in one element, or 0 for a number that is no dtype. */
 static inline size_t kr_dtype_size(kr_dtype dtype) {
-  static const uint8_t sizes[16] = {1, 1, 2, 4, 8, 2, 4, 8, 0, 0, 0, 1, 0, 0, 0, 2};
+  static const uint8_t sizes[16] = {1, 1, 2, 4, 8, 2, 4, 8, 0, 8, 16, 1, 0, 0, 0, 2};
   return dtype < sizeof(sizes) ? sizes[dtype] : 0;
 }
 
@@ -51,11 +55,9 @@ typedef uint64_t kr_key_set;
 #define KR_KEY_LAYOUT (UINT64_C(1) << 4)        /* on a tensor that is not strided */
 #define KR_PLUGIN_KEYS (~UINT64_C(0xff))        /* given out by kr_api.add_key */
 
-enum {
-  KR_STORAGE_READ_ONLY = 1U << 0,
-  /* A model's weight: seldom written, so worth packing. `version` says when to pack it again. */
-  KR_STORAGE_CONSTANT = 1U << 1
-};
+#define KR_STORAGE_READ_ONLY (1U << 0)
+/* A model's weight: seldom written, so worth packing. `version` says when to pack it again. */
+#define KR_STORAGE_CONSTANT (1U << 1)
 
 typedef struct kr_storage {
   uint32_t struct_size;
@@ -77,10 +79,8 @@ typedef struct kr_names {
   const char* const* names;
 } kr_names;
 
-enum {
-  /* Row-major with no gaps. Dimensions of size 1 may have any stride. */
-  KR_TENSOR_CONTIGUOUS = 1U << 0
-};
+/* Row-major with no gaps. Dimensions of size 1 may have any stride. */
+#define KR_TENSOR_CONTIGUOUS (1U << 0)
 
 #define KR_LAYOUT_STRIDED 0
 

@@ -26,7 +26,7 @@ kr_status run_formula(void* state, const kr_call* raw, const kr_value* args, kr_
 }  // namespace
 
 Formula& Formula::set(DType dtype, RowFunction function, Cost cost) {
-  for (const DType stored : all_dtypes) {
+  for (const DType stored : each_real_dtype) {
     if (computed_dtype(stored) == dtype) {
       entries_[static_cast<size_t>(stored)] = {function, cost};
       dtypes_ |= dtype_set({stored});

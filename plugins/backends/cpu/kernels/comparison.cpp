@@ -39,7 +39,7 @@ void where_row(const Row& shared) {
 
 Formula choice() {
   Formula formula;
-  for (const DType dtype : all_dtypes) {
+  for (const DType dtype : each_real_dtype) {
     if (contains(plain_dtypes, dtype)) {
       visit_element_size(size_of(dtype), [&]<class T>(T /*zero*/) {
         formula.set(dtype, where_row<T>, Cost::plain_loop);

@@ -10,7 +10,7 @@ namespace keyrail::aten {
 /// How one pointwise operator differs from the rest.
 struct Pointwise {
   /// The dtypes that it computes in.
-  kr_dtype_set dtypes = KR_ALL_DTYPES;
+  kr_dtype_set dtypes = KR_REAL_DTYPES;
   /// Whether bools and integers are computed in the default float dtype.
   bool converts_to_float = false;
   bool gives_bool = false;

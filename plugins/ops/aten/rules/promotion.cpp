@@ -101,7 +101,7 @@ void check_dtype(DType dtype, kr_dtype_set accepted) {
     return;
   }
   std::vector<std::string> names;
-  for (const DType each : all_dtypes) {
+  for (const DType each : each_real_dtype) {
     if (contains(accepted, each)) {
       names.emplace_back(name_of(each));
     }

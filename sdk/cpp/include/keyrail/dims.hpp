@@ -15,7 +15,7 @@ namespace keyrail {
 template <class T>
 class List : public std::span<const T> {
  public:
-  using std::span<const T>::span;
+  using std::span<const T>::span;  // NOLINT(modernize-use-equals-default): nothing here to default
   List() = default;
   List(std::span<const T> items) : std::span<const T>(items) {}
   List(std::initializer_list<T> items) : std::span<const T>(items.begin(), items.size()) {}
@@ -43,7 +43,7 @@ inline bool operator==(IntList left, IntList right) {
 class Dims {
  public:
   // Not defaulted: `Dims{}` would then zero the whole capacity.
-  Dims() : size_(0) {}  // NOLINT(modernize-use-default-member-init)
+  Dims() : size_(0) {}
   Dims(std::initializer_list<int64_t> items) : Dims(IntList(items)) {}
   Dims(IntList items) : Dims() { assign(items); }
   Dims(const Dims& other) : Dims() { assign(other); }

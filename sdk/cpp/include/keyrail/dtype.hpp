@@ -21,9 +21,11 @@ enum class DType : kr_dtype {
   bfloat16 = KR_BFLOAT16,
   float32 = KR_FLOAT32,
   float64 = KR_FLOAT64,
+  complex64 = KR_COMPLEX64,
+  complex128 = KR_COMPLEX128,
 };
 
-inline constexpr std::array all_dtypes = {
+inline constexpr std::array each_real_dtype = {
     DType::boolean, DType::uint8,   DType::int8,     DType::int16,   DType::int32,
     DType::int64,   DType::float16, DType::bfloat16, DType::float32, DType::float64};
 
@@ -37,6 +39,18 @@ constexpr bool is_half(DType dtype) { return dtype == DType::float16 || dtype ==
 
 constexpr bool is_floating(DType dtype) {
   return dtype == DType::float32 || dtype == DType::float64 || is_half(dtype);
+}
+
+constexpr bool is_complex(DType dtype) {
+  return dtype == DType::complex64 || dtype == DType::complex128;
+}
+
+/// The dtype of a complex dtype's two parts. Any other stays as it is.
+constexpr DType real_dtype(DType dtype) {
+  if (!is_complex(dtype)) {
+    return dtype;
+  }
+  return dtype == DType::complex64 ? DType::float32 : DType::float64;
 }
 
 /// False for bool.
@@ -55,7 +69,7 @@ inline constexpr kr_dtype_set floating_dtypes =
 inline constexpr kr_dtype_set integer_dtypes =
     dtype_set({DType::uint8, DType::int8, DType::int16, DType::int32, DType::int64});
 
-/// Calls `visit(std::type_identity<T>{})` with the element type of `dtype`.
+/// Calls `visit(std::type_identity<T>{})` with the element type of a real `dtype`.
 template <class Visitor>
 decltype(auto) visit_dtype(DType dtype, Visitor&& visit) {
   switch (dtype) {
@@ -79,8 +93,9 @@ decltype(auto) visit_dtype(DType dtype, Visitor&& visit) {
       return visit(std::type_identity<float>{});
     case DType::float64:
       return visit(std::type_identity<double>{});
+    default:
+      fail(ErrorKind::type, "expected a real dtype, got ", dtype);
   }
-  fail(ErrorKind::type, "there is no dtype numbered ", static_cast<kr_dtype>(dtype));
 }
 
 namespace detail {

@@ -22,10 +22,8 @@ enum {
 typedef kr_status (*kr_model_progress)(void* user, kr_model_stage stage, uint64_t done,
                                        uint64_t total);
 
-enum {
-  /* Loads a model that has unsupported operators. Each fails when it is reached. */
-  KR_MODEL_ALLOW_UNSUPPORTED = 1U << 0
-};
+/* Loads a model that has unsupported operators. Each fails when it is reached. */
+#define KR_MODEL_ALLOW_UNSUPPORTED (1U << 0)
 
 /* Zeroes are the defaults. */
 typedef struct kr_model_options {
@@ -43,12 +41,10 @@ typedef struct kr_model_options {
 
 #define KR_DYNAMIC_SIZE (-1)
 
-enum {
-  /* The model was built for one value here: `fixed_value`. A caller may pass None in its place. */
-  KR_SLOT_FIXED = 1U << 0,
-  /* The model writes to this input. */
-  KR_SLOT_WRITTEN = 1U << 1
-};
+/* The model was built for one value here: `fixed_value`. A caller may pass None in its place. */
+#define KR_SLOT_FIXED (1U << 0)
+/* The model writes to this input. */
+#define KR_SLOT_WRITTEN (1U << 1)
 
 /* One input or output. See Note [Slots]. */
 typedef struct kr_slot {

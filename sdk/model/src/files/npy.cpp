@@ -50,7 +50,7 @@ std::string_view describe_kind(char kind) {
 DType dtype_described(std::string_view descr) {
   const bool has_order = descr.size() > 1 && descr.find_first_of("<>|=") == 0;
   const std::string_view code = descr.substr(has_order ? 1 : 0);
-  for (const DType dtype : all_dtypes) {
+  for (const DType dtype : each_real_dtype) {
     if (!code.empty() && type_code(dtype) == code) {
       return dtype;
     }

@@ -103,7 +103,7 @@ PickleObject* PickleGlobals::find(std::string_view module, std::string_view name
       return heap_.add(Kind::storage_type, dtype);
     }
   }
-  for (const DType dtype : all_dtypes) {
+  for (const DType dtype : each_real_dtype) {
     if (module == "torch" && name == name_of(dtype)) {
       return heap_.add_leaf(dtype);
     }

@@ -81,7 +81,7 @@ DType read_dtype(const Entry& entry, const nlohmann::json& fields) {
   }
   const auto& code = field->get_ref<const std::string&>();
   std::vector<std::string> known;
-  for (const DType dtype : all_dtypes) {
+  for (const DType dtype : each_real_dtype) {
     if (type_code(dtype) == code) {
       return dtype;
     }

@@ -2,8 +2,8 @@
 
 TEST_CASE("copy_ converts between every pair of dtypes, with any strides") {
   Samples samples(1);
-  for (const DType to : kr::all_dtypes) {
-    for (const DType from : kr::all_dtypes) {
+  for (const DType to : kr::each_real_dtype) {
+    for (const DType from : kr::each_real_dtype) {
       for (int i = 0; i < (to == from ? 20 : 2); ++i) {
         const Ints sizes = samples.sizes();
         const Tensor source =
@@ -59,7 +59,7 @@ TEST_CASE("every 16-bit float widens exactly, and floats narrow to the nearest, 
 }
 
 TEST_CASE("fill_ sets a view's elements and no others") {
-  for (const DType dtype : kr::all_dtypes) {
+  for (const DType dtype : kr::each_real_dtype) {
     const Tensor all = tensor_of(Reals(12, 0), dtype);
     aten("fill_.Scalar", all.restrided({2, 3}, {5, 1}, 1), 1);
     check_elements(all, {0, 1, 1, 1, 0, 0, 1, 1, 1, 0, 0, 0});
@@ -82,7 +82,7 @@ TEST_CASE("cat joins parts of any strides along any dimension") {
     Ints sizes = samples.sizes(500);
     const int64_t dim = samples.below(std::ssize(sizes));
     const int64_t first = sizes[dim];
-    const Tensor a = samples.whole(sizes, kr::all_dtypes[i % 10], 0, 99);
+    const Tensor a = samples.whole(sizes, kr::each_real_dtype[i % 10], 0, 99);
     sizes[dim] = i % 4;
     const Tensor b = samples.whole(sizes, a.dtype(), 0, 99);
     sizes[dim] += first;

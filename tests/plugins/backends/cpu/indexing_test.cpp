@@ -14,7 +14,7 @@ TEST_CASE("gather and index_select read any layout") {
   Samples samples(1);
   for (int i = 0; i < 80; ++i) {
     Ints sizes = samples.sizes(600);
-    const Tensor x = samples.whole(sizes, kr::all_dtypes[i % 10], 0, 99);
+    const Tensor x = samples.whole(sizes, kr::each_real_dtype[i % 10], 0, 99);
     const int64_t dim = samples.below(x.dim());
     sizes[dim] = i % 6;
 

@@ -41,7 +41,7 @@ TEST_CASE("any strides, offsets and broadcasts give the elementwise result") {
   Samples samples(1);
   for (int i = 0; i < 400; ++i) {
     const Ints sizes = samples.sizes(i % 10 == 0 ? 20000 : 2000);
-    const DType dtype = i % 2 == 0 ? DType::float32 : kr::all_dtypes[1 + samples.below(9)];
+    const DType dtype = i % 2 == 0 ? DType::float32 : kr::each_real_dtype[1 + samples.below(9)];
     const Tensor whole = samples.whole(sizes, dtype, 0, 100);
     const Tensor part = samples.whole(samples.broadcastable_to(sizes), dtype, 0, 100);
     const Binary& op = i % 3 == 0 ? orderings[2] : difference;
@@ -78,7 +78,7 @@ TEST_CASE("an in-place result changes its own elements and none around them") {
 
 TEST_CASE("arithmetic and comparisons serve every dtype") {
   Samples samples(3);
-  for (const DType dtype : kr::all_dtypes) {
+  for (const DType dtype : kr::each_real_dtype) {
     const Tensor a = samples.whole({3, 19}, dtype, -3, 3);
     const Tensor b = samples.whole({3, 19}, dtype, -3, 3);
     for (const Binary& op : orderings) {
@@ -102,7 +102,7 @@ TEST_CASE("where takes each element from the side that its condition names") {
   Samples samples(4);
   for (int i = 0; i < 100; ++i) {
     const Ints sizes = samples.sizes(1500);
-    const DType dtype = kr::all_dtypes[i % 10];
+    const DType dtype = kr::each_real_dtype[i % 10];
     const Tensor condition = samples.whole(samples.broadcastable_to(sizes), DType::boolean, 0, 1);
     const Tensor a = samples.whole(sizes, dtype, 0, 100);
     const Tensor b = samples.whole(samples.broadcastable_to(sizes), dtype, 0, 100);

@@ -54,7 +54,7 @@ Ints some_dims(Samples& samples, const Tensor& x) {
 TEST_CASE("sums, means and extremes take any dimensions of any layout") {
   Samples samples(1);
   for (int i = 0; i < 300; ++i) {
-    const DType dtype = i % 2 == 0 ? DType::float32 : kr::all_dtypes[samples.below(10)];
+    const DType dtype = i % 2 == 0 ? DType::float32 : kr::each_real_dtype[samples.below(10)];
     const Tensor x = samples.whole(samples.sizes(i % 10 == 0 ? 20000 : 1500), dtype, -50, 50);
     const Ints dims = some_dims(samples, x);
     const bool keepdim = i % 3 == 0;
@@ -140,7 +140,7 @@ TEST_CASE("a NaN anywhere is the extreme") {
 TEST_CASE("argmax and argmin give the first of equals, in row-major order") {
   Samples samples(4);
   for (int i = 0; i < 60; ++i) {
-    const Tensor x = samples.whole(samples.sizes(1000), kr::all_dtypes[1 + i % 9], 0, 20);
+    const Tensor x = samples.whole(samples.sizes(1000), kr::each_real_dtype[1 + i % 9], 0, 20);
     const int64_t dim = samples.below(x.dim());
     check_elements(aten("argmax", x, dim, i % 2 == 0), fold_over(x, {dim}, argmax_of));
     check_elements(aten("argmin", x, dim), fold_over(x, {dim}, argmin_of));
@@ -150,7 +150,7 @@ TEST_CASE("argmax and argmin give the first of equals, in row-major order") {
 
 TEST_CASE("cumsum adds up what comes before along a dimension") {
   Samples samples(5);
-  for (const DType dtype : kr::all_dtypes) {
+  for (const DType dtype : kr::each_real_dtype) {
     const Tensor x = samples.whole({4, 9, 5}, dtype, 0, 9);
     const int64_t dim = samples.below(3);
     check_elements(aten("cumsum", x, dim), tabulate(sizes_of(x), [&](Ints at) {

@@ -29,7 +29,7 @@ Reals counting(size_t count) {
 }  // namespace
 
 TEST_CASE("every dtype that NumPy shares is read, in either byte order") {
-  for (const kr::DType dtype : kr::all_dtypes) {
+  for (const kr::DType dtype : kr::each_real_dtype) {
     if (dtype == kr::DType::bfloat16) {
       continue;
     }

@@ -93,7 +93,7 @@ TEST_CASE("a large addmm is right whichever way its operands are stored") {
 }
 
 TEST_CASE("products are right in every dtype, and integers wrap") {
-  for (const DType dtype : kr::all_dtypes) {
+  for (const DType dtype : kr::each_real_dtype) {
     for (const bool is_constant : {false, true}) {
       if (dtype != DType::boolean) {
         INFO(kr::name_of(dtype), ", constant ", is_constant);
