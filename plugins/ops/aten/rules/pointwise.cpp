@@ -179,7 +179,7 @@ void pointwise_shape(Shapes& out, const Pointwise& rule) {
     rule.check(out, dtype);
   }
 
-  std::array<Tensor, max_operands> tensors;
+  std::array<kr_tensor*, max_operands> tensors{};
   size_t count = 0;
   Dims sizes;
   bool is_ready = true;
@@ -188,7 +188,8 @@ void pointwise_shape(Shapes& out, const Pointwise& rule) {
     const Operand operand(out.args()[i]);
     const bool is_condition = rule.has_condition && i == 0;
     if (operand.is_tensor()) {
-      const Tensor& tensor = tensors[count++] = operand.tensor();
+      const Tensor& tensor = operand.tensor();
+      tensors[count++] = tensor.raw();
       const DType wanted = operand_dtype(rule, i, dtype);
       check_operand(tensor, wanted, is_condition, out.device());
       sizes = broadcast_sizes(sizes, tensor.sizes());
@@ -205,8 +206,8 @@ void pointwise_shape(Shapes& out, const Pointwise& rule) {
   } else if (is_contiguous) {
     out.add_any_strides(sizes, result);
   } else {
-    out.add(sizes, strides_following(sizes, {tensors.data(), count}), result,
-            KR_RESULT_ANY_STRIDES);
+    const TensorList borrowed(&Tensor::borrow(tensors[0]), count);
+    out.add(sizes, strides_following(sizes, borrowed), result, KR_RESULT_ANY_STRIDES);
   }
 }
 

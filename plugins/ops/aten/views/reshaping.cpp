@@ -5,7 +5,7 @@ namespace keyrail::aten {
 namespace {
 
 // Replaces a size of -1 with what the others leave of `count`.
-Dims resolve_sizes(IntList given, int64_t count) {
+[[gnu::always_inline]] inline Dims resolve_sizes(IntList given, int64_t count) {
   Dims sizes(given);
   int64_t* open = nullptr;
   int64_t known = 1;
@@ -28,13 +28,6 @@ Dims resolve_sizes(IntList given, int64_t count) {
     fail(ErrorKind::value, "the shape ", given, " is invalid for ", count, " elements");
   }
   return sizes;
-}
-
-Tensor row_major_view(const Tensor& x, IntList sizes) {
-  const kr_tensor_desc desc = detail::describe(sizes, nullptr, x.dtype(), x.raw()->device);
-  kr_tensor* raw = nullptr;
-  check(api().tensor_view(&desc, x.raw()->storage, x.raw()->byte_offset, &raw));
-  return Tensor::adopt(raw);
 }
 
 // Strides that lay `sizes` over the elements of x, which is not contiguous, if any do. Each run of
@@ -63,8 +56,6 @@ std::optional<Dims> strides_for_view(const Tensor& x, IntList sizes) {
   return strides;
 }
 
-bool is_row_major(const Tensor& x) { return x.is_contiguous() || x.numel() == 0; }
-
 [[gnu::noinline]] Tensor strided_view(const Tensor& x, IntList sizes) {
   const std::optional<Dims> strides = strides_for_view(x, sizes);
   if (!strides) {
@@ -74,9 +65,23 @@ bool is_row_major(const Tensor& x) { return x.is_contiguous() || x.numel() == 0;
   return x.restrided(sizes, *strides, x.storage_offset());
 }
 
-Tensor view_with_sizes(const Tensor& x, IntList given) {
-  const Dims sizes = resolve_sizes(given, x.numel());
-  return is_row_major(x) ? row_major_view(x, sizes) : strided_view(x, sizes);
+// Written against the C ABI, since in so cheap a call the SDK's wrapping shows in the time.
+kr_status run_view(void* /*state*/, const kr_call* call, const kr_value* args, kr_value* slots) {
+  return guarded([&]() -> kr_status {
+    const Tensor& x = Tensor::borrow(args[0].as.tensor);
+    const Dims sizes = resolve_sizes({args[1].as.ints, args[1].size}, x.numel());
+    if (!x.is_contiguous()) {
+      store(*slots, strided_view(x, sizes));
+      return KR_OK;
+    }
+    if (slots->kind != KR_NONE) [[unlikely]] {
+      api().value_release(slots);
+    }
+    const kr_tensor_desc desc = detail::describe(sizes, nullptr, x.dtype(), call->device);
+    check(api().tensor_view(&desc, x.raw()->storage, x.raw()->byte_offset, &slots->as.tensor));
+    slots->kind = KR_TENSOR;
+    return KR_OK;
+  });
 }
 
 Tensor view_with_dtype(const Tensor& x, DType dtype) {
@@ -101,7 +106,7 @@ Tensor view_with_dtype(const Tensor& x, DType dtype) {
 
 Tensor reshape(const Tensor& x, IntList given) {
   const Dims sizes = resolve_sizes(given, x.numel());
-  const bool can_view = is_row_major(x) || strides_for_view(x, sizes).has_value();
+  const bool can_view = x.is_contiguous() || strides_for_view(x, sizes).has_value();
   return view(can_view ? x : clone(x, MemoryFormat::contiguous), sizes);
 }
 
@@ -149,7 +154,8 @@ Tensor as_strided(const Tensor& x, IntList sizes, IntList strides, std::optional
 }  // namespace
 
 void declare_reshaping(Declarations& ops) {
-  ops.any_device("view(Tensor(a) self, SymInt[] size) -> Tensor(a)", view_with_sizes).with_copy();
+  ops.any_device("view(Tensor(a) self, SymInt[] size) -> Tensor(a)", kr_closure{run_view, nullptr})
+      .with_copy();
   ops.any_device("view.dtype(Tensor(a) self, ScalarType dtype) -> Tensor(a)", view_with_dtype)
       .with_copy();
   ops.alias("_unsafe_view(Tensor self, SymInt[] size) -> Tensor", "view");
