@@ -151,7 +151,9 @@ def functions_of(declaration: Declaration) -> Iterator[Function]:
 
 
 def all_functions(declarations: list[Declaration]) -> list[Function]:
-    pointwise = {each.full_name: each.name for each in declarations if "pointwise" in each.modifiers}
+    pointwise = {
+        each.full_name: each.name for each in declarations if "pointwise" in each.modifiers
+    }
 
     def has_function(declaration: Declaration) -> bool:
         # The function of `add.Tensor` takes numbers too, so `add.Scalar` needs none.
@@ -159,5 +161,7 @@ def all_functions(declarations: list[Declaration]) -> list[Function]:
         is_reserved_name = declaration.name.startswith("__")
         return not (is_covered or is_reserved_name or "without_function" in declaration.modifiers)
 
-    ordered = sorted(filter(has_function, declarations), key=lambda each: (each.name, each.overload))
+    ordered = sorted(
+        filter(has_function, declarations), key=lambda each: (each.name, each.overload)
+    )
     return [function for declaration in ordered for function in functions_of(declaration)]

@@ -1,6 +1,8 @@
 // What must hold of every operator.
 #include "examples.hpp"
 
+#include <fstream>
+
 TEST_CASE("there are at most 64 primitives, and every other operator needs no backend kernel") {
   const kr::Device bare = test_device("deferred");
   size_t primitives = 0;
@@ -19,17 +21,17 @@ TEST_CASE("there are at most 64 primitives, and every other operator needs no ba
 }
 
 TEST_CASE("derived forms have PyTorch's schemas") {
-  for (const std::string schema : {
-           "aten::add_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)",
-           "aten::__iand__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)",
-           "aten::mul.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)",
-           "aten::max.dim_max(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) max, "
-           "Tensor(b!) max_values) -> (Tensor(a!) values, Tensor(b!) indices)",
-           "aten::unsqueeze_(Tensor(a!) self, int dim) -> Tensor(a!)",
-           "aten::unbind_copy.int(Tensor self, int dim=0) -> Tensor[]",
-       }) {
+  const auto check_schema = [](const std::string& schema) {
     CHECK(kr::Operator(schema.substr(0, schema.find('('))).schema() == schema);
-  }
+  };
+  check_schema("aten::add_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)");
+  check_schema("aten::__iand__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)");
+  check_schema("aten::mul.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)");
+  check_schema(
+      "aten::max.dim_max(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) max, Tensor(b!) "
+      "max_values) -> (Tensor(a!) values, Tensor(b!) indices)");
+  check_schema("aten::unsqueeze_(Tensor(a!) self, int dim) -> Tensor(a!)");
+  check_schema("aten::unbind_copy.int(Tensor self, int dim=0) -> Tensor[]");
 }
 
 TEST_CASE("aliases and derived forms of a pointwise operator are pointwise, but not primitive") {
@@ -37,4 +39,16 @@ TEST_CASE("aliases and derived forms of a pointwise operator are pointwise, but 
     CHECK(kr::Operator(name).is(KR_OP_POINTWISE));
     CHECK_FALSE(kr::Operator(name).is(KR_OP_PRIMITIVE));
   }
+}
+
+TEST_CASE("every generated function calls an operator that the plugin registers") {
+  std::ifstream source(GENERATED_FUNCTIONS);
+  size_t count = 0;
+  for (std::string piece; std::getline(source, piece, '"');) {
+    if (piece.starts_with("aten::")) {
+      ++count;
+      CHECK(kr::Operator(piece).name() == piece);
+    }
+  }
+  CHECK(count > 400);
 }
