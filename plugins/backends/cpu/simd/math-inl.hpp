@@ -35,7 +35,7 @@ HWY_INLINE Vector clamp(Vector x, Vector low, Vector high) {
 
 HWY_INLINE Vector floor(Vector x) { return CopySign(Floor(x), x); }
 HWY_INLINE Vector ceil(Vector x) { return CopySign(Ceil(x), x); }
-HWY_INLINE Vector trunc(Vector x) { return Trunc(x); }
+HWY_INLINE Vector trunc(Vector x) { return CopySign(Trunc(x), x); }
 
 // From 2^23 floats are whole, so the addition rounds. Highway's portable Round takes 0.49999997
 // to 1.
