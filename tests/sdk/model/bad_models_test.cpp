@@ -51,15 +51,15 @@ TEST_CASE("an unknown device lists the known ones") {
 TEST_CASE("a weight that points outside its storage is refused by name") {
   const std::string offset = R"("storage_offset": {"as_int": )";
   const std::string strides = R"("strides": [{"as_int": )";
-  for (const auto& [from, to] : std::vector<std::pair<std::string, std::string>>{
+  for (const auto& edit : std::vector<std::pair<std::string, std::string>>{
            {offset + "0", offset + "1"},
            {offset + "0", offset + "-1"},
            {offset + "0", offset + "4611686018427387904"},
            {strides + "4", strides + "5"},
            {strides + "4", strides + "-4"},
            {strides + "4", strides + "9223372036854775807"}}) {
-    CAPTURE(to);
-    CHECK(damage("tied_weights", from, to, weights_config) ==
+    CAPTURE(edit.second);
+    CHECK(damage("tied_weights", edit.first, edit.second, weights_config) ==
           Contains("weight 'embedding.weight': the model is damaged"));
   }
   EditedModel edited("pt2/tied_weights.pt2");

@@ -4,6 +4,7 @@
 #include "arithmetic.hpp"
 
 #include <optional>
+#include <tuple>
 #include <vector>
 
 namespace keyrail::model {
@@ -40,7 +41,10 @@ struct Linear {
   int64_t scale;
   int64_t offset;
 
-  friend auto operator<=>(const Linear&, const Linear&) = default;
+  friend bool operator==(const Linear&, const Linear&) = default;
+  friend bool operator<(const Linear& a, const Linear& b) {
+    return std::tie(a.symbol, a.scale, a.offset) < std::tie(b.symbol, b.scale, b.offset);
+  }
 };
 
 std::optional<Linear> as_linear(const Expression& expression);
