@@ -81,6 +81,10 @@ class Declarations {
   /// An operator that each backend writes a kernel for.
   Declaration& primitive(const char* schema);
 
+  /// An operator that no formula does well enough, and that too few models use for every backend
+  /// to need it. The cpu has a kernel, which other devices reach through the fallback.
+  Declaration& native(const char* schema) { return add(schema, {}, {}); }
+
   /// An operator that `formula` computes from others, on devices with no kernel for it.
   template <class Function>
   Declaration& composite(const char* schema, Function formula) {

@@ -10,7 +10,7 @@ SCHEMA = re.compile(r"(\w+)(?:\.(\w+))?\((.*)\) -> (.*)")
 ARGUMENT = re.compile(r"(\S+)(?: (\w+))?(?:=(.*))?")
 ALIAS_MARK = re.compile(r"(?<![.\w])Tensor\([^)]*\)")
 FAMILY = re.compile(r"^void (declare_\w+)\(Declarations& ops\) \{", re.MULTILINE)
-KINDS = ("primitive", "composite", "any_device", "alias")
+KINDS = ("primitive", "native", "composite", "any_device", "alias")
 
 
 class DeclarationError(Exception):

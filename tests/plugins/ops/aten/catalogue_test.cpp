@@ -3,16 +3,17 @@
 
 #include <fstream>
 
-TEST_CASE("there are at most 64 primitives, and every other operator needs no backend kernel") {
+TEST_CASE("there are at most 64 primitives, and the cpu has each operator that has no formula") {
   const kr::Device bare = test_device("deferred");
   size_t primitives = 0;
   for (const kr::Operator op : kr::operators("aten")) {
     INFO(op.name());
     const kr::RouteKind route = kr::route(op, bare).kind;
-    if (op.is(KR_OP_PRIMITIVE)) {
-      ++primitives;
-      CHECK(route == kr::RouteKind::fallback);
+    primitives += op.is(KR_OP_PRIMITIVE) ? 1 : 0;
+    if (route == kr::RouteKind::fallback) {
+      CHECK(kr::route(op, "cpu").kind == kr::RouteKind::native);
     } else {
+      CHECK_FALSE(op.is(KR_OP_PRIMITIVE));
       CHECK((route == kr::RouteKind::decomposed || route == kr::RouteKind::any_device));
     }
   }
