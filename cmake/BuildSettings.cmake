@@ -30,7 +30,14 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(KEYRAIL_PLUGIN_DIRECTORY "${PROJECT_BINARY_DIR}/lib/keyrail")
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
-set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
+
+# The build folder has the shape of an installation, so a target is linked once for both. Otherwise
+# CMake leaves room in its run path with empty entries, each of which means the working directory.
+function(keyrail_install target destination)
+  set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+                        INSTALL_RPATH "$ORIGIN/../lib" INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${target} DESTINATION ${destination})
+endfunction()
 
 # Adds each folder that matches a pattern and has a CMakeLists.txt, in the order of the patterns.
 function(keyrail_add_folders)

@@ -32,4 +32,5 @@ target_link_options(keyrail_core PRIVATE
 file(GLOB cold_sources src/loader/*.cpp)
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 
-install(TARGETS keyrail_core DESTINATION lib)
+keyrail_install(keyrail_core lib)
+install(DIRECTORY include/ DESTINATION include)

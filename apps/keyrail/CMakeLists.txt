@@ -9,4 +9,4 @@ target_link_libraries(keyrail PRIVATE Keyrail::model CLI11::CLI11)
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_dependencies(demo_parts keyrail)
-install(TARGETS keyrail DESTINATION bin)
+keyrail_install(keyrail bin)

@@ -19,5 +19,5 @@ target_link_options(keyrail_model PRIVATE
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 
 add_dependencies(demo_parts keyrail_model)
-install(TARGETS keyrail_model DESTINATION lib)
+keyrail_install(keyrail_model lib)
 install(DIRECTORY include/ DESTINATION include)

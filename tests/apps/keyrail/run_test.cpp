@@ -131,3 +131,12 @@ TEST_CASE("modes are entered in the order given, so the last one's line ends las
   CHECK(log[0].starts_with("{\"op\": "));
   CHECK(log[1].starts_with("[cpu] "));
 }
+
+TEST_CASE("no library is taken from the working directory") {
+  const ScratchFolder folder;
+  for (const char* name : {"libc.so.6", "libstdc++.so.6", "libz.so.1", "libgomp.so.1"}) {
+    folder.write(name, "not a library");
+  }
+  const auto in_folder = [&] { std::filesystem::current_path(folder.path()); };
+  CHECK(output_of({"run", pt2("mlp")}, in_folder).starts_with("tensor("));
+}
