@@ -11,6 +11,7 @@
 #include "loader/search_path.hpp"
 #include "registry/lookup.hpp"
 #include "registry/publish.hpp"
+#include "sized.hpp"
 #include "tensor/names.hpp"
 #include "tensor/storage.hpp"
 #include "tensor/tensor.hpp"
@@ -47,10 +48,17 @@ kr_status locked(Body&& body) noexcept {
   });
 }
 
+// Visitors run outside the lock, since they may wait for other threads.
+template <class Make>
+auto gathered(Make&& make) {
+  const RegistryLock lock;
+  return make();
+}
+
 kr_status show_texts(kr_text_visitor visit, void* user, const auto& make_list) noexcept {
-  return locked([&] {
+  return shielded([&] {
     required(visit, "the visitor");
-    for (const std::string& text : make_list()) {
+    for (const std::string& text : gathered(make_list)) {
       visit(user, text.c_str());
     }
   });
@@ -179,11 +187,22 @@ constexpr void add_lookups(kr_api& api) {
   };
 }
 
+struct Listed {
+  Manifest manifest;
+  Standing standing;
+  bool active;
+};
+
+std::vector<Listed> list_plugins() {
+  std::vector<Listed> listing;
+  for (const Plugin* plugin : catalog().plugins()) {
+    listing.push_back({plugin->manifest, catalog().standing(*plugin), plugin->active()});
+  }
+  return listing;
+}
+
 void show_plugins(kr_plugin_visitor visit, void* user) {
-  // Copies, since the visitor may load plugins or add folders.
-  for (const Plugin* plugin : std::vector(catalog().plugins())) {
-    const Manifest manifest = plugin->manifest;
-    const Standing standing = catalog().standing(*plugin);
+  for (const auto& [manifest, standing, active] : gathered(list_plugins)) {
     const kr_plugin_info info{.struct_size = sizeof(kr_plugin_info),
                               .status = standing.status,
                               .name = manifest.name.c_str(),
@@ -193,7 +212,7 @@ void show_plugins(kr_plugin_visitor visit, void* user) {
                               .manifest_path = manifest.path.c_str(),
                               .library_path = manifest.library.c_str(),
                               .priority = manifest.priority,
-                              .loaded = plugin->active() ? 1U : 0U};
+                              .loaded = active ? 1U : 0U};
     visit(user, &info);
   }
 }
@@ -206,11 +225,12 @@ constexpr void add_discovery(kr_api& api) {
     });
   };
   api.ignore_environment = [] { return locked(ignore_environment); };
+  api.setting = setting_if_any;
   api.list_search_folders = [](kr_text_visitor visit, void* user) {
     return show_texts(visit, user, search_folders);
   };
   api.list_plugins = [](kr_plugin_visitor visit, void* user) {
-    return locked([&] { show_plugins(required(visit, "the visitor"), user); });
+    return shielded([&] { show_plugins(required(visit, "the visitor"), user); });
   };
   api.list_provided = [](kr_provision what, kr_text_visitor visit, void* user) {
     return show_texts(visit, user, [&] {
@@ -226,8 +246,9 @@ constexpr void add_discovery(kr_api& api) {
     });
   };
   api.find_route = [](const kr_operator* op, kr_device device, kr_dtype_set dtypes, kr_route* out) {
-    return give(
-        out, [&] { return find_route(static_cast<const Operator&>(given(op)), device, dtypes); });
+    return shielded([&] {
+      write_sized(given(out), find_route(static_cast<const Operator&>(given(op)), device, dtypes));
+    });
   };
   api.load_plugin = [](const char* name) { return locked([&] { catalog().load(text_of(name)); }); };
   api.unload_plugin = [](const char* name) {

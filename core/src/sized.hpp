@@ -15,4 +15,11 @@ Struct read_sized(const Struct& given) {
   return copy;
 }
 
+/// Fills as much of `target` as its owner has room for.
+template <class Struct>
+void write_sized(Struct& target, Struct value) {
+  value.struct_size = std::min<size_t>(target.struct_size, sizeof(Struct));
+  std::memcpy(&target, &value, value.struct_size);
+}
+
 }  // namespace keyrail::core

@@ -112,7 +112,7 @@ kr::ModeGuard enter(kr::Level level, std::function<kr::Results(kr::Call&)> handl
 
 const kr::Operator& inc() {
   static const kr::Operator op = [] {
-    install("toy", R"("provides": {"operators": ["toy"], "kernels": ["cpu"]})", start_toy);
+    install("toy", R"("provides": {"operators": ["toy"]})", start_toy);
     return kr::Operator("toy::inc");
   }();
   return op;

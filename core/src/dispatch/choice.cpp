@@ -93,7 +93,7 @@ void note_written_arguments(Frame& frame) {
   }
 }
 
-bool accepts(const Kernel& kernel, Frame& frame) {
+bool takes_call(const Kernel& kernel, const Frame& frame) {
   const Operator& op = frame.called();
   const kr_tensor* leading = leading_tensor(frame);
   if (leading != nullptr && (kernel.def.dtypes & KR_DTYPE_BIT(leading->dtype)) == 0) {
@@ -104,17 +104,17 @@ bool accepts(const Kernel& kernel, Frame& frame) {
       return false;
     }
   }
-  if (kernel.def.prepare == nullptr) {
-    return true;
-  }
+  return true;
+}
 
+bool prepare(const Kernel& kernel, Frame& frame) {
   kr_prepared prepared{};
   frame.argument_count = kernel.argument_count;
   const Nested unseen(keys_before_choice | KR_KEY_DISPATCH_MODE);
   const kr_status status = enter_plugin(kernel.plugin, [&] {
     return kernel.def.prepare(kernel.def.run.state, &frame, frame.args, frame.results, &prepared);
   });
-  frame.argument_count = op.argument_count;
+  frame.argument_count = frame.op->argument_count;
   check(status);
   if (status == KR_OK) {
     frame.prepared = prepared.data;
@@ -137,6 +137,9 @@ const kr_closure* last_resort(Frame& frame) {
     refuse_mixed_devices(frame);
   }
   frame.kernel = fallback_for(frame.device);
+  if (frame.kernel != nullptr && needs_unpacking(*frame.kernel, frame)) {
+    return &unpack_arguments;
+  }
   // A wrapper may yet serve an operator that has no kernel.
   if (frame.kernel == nullptr && (frame.keys & KR_KEY_WRAPPER) == 0) {
     const kr_tensor* leading = leading_tensor(frame);

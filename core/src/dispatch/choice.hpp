@@ -4,13 +4,17 @@
 #include <algorithm>
 
 #include "dispatch/frame.hpp"
+#include "dispatch/layouts.hpp"
 #include "registry/lookup.hpp"
 #include "value.hpp"
 
 namespace keyrail::core {
 
 void note_written_arguments(Frame& frame);
-bool accepts(const Kernel& kernel, Frame& frame);
+/// By its dtypes, and by the arguments that its schema lacks.
+bool takes_call(const Kernel& kernel, const Frame& frame);
+/// False if the kernel declines.
+bool prepare(const Kernel& kernel, Frame& frame);
 const Kernel* fallback_for(kr_device device);
 /// For a call that no kernel took: gives the decomposition, or sets the fallback as its kernel.
 const kr_closure* last_resort(Frame& frame);
@@ -20,6 +24,10 @@ const kr_closure& adapter_of(const Operator& op);
 void declare_result(const kr_call* call, kr_value* slot, const kr_tensor_desc& desc,
                     uint32_t flags);
 kr_route find_route(const Operator& op, kr_device device, kr_dtype_set dtypes);
+
+inline bool needs_unpacking(const Kernel& kernel, const Frame& frame) {
+  return (frame.keys & KR_KEY_LAYOUT) != 0 && (kernel.def.flags & KR_KERNEL_TAKES_LAYOUTS) == 0;
+}
 
 /// Settles the device and the stream of a call whose arguments fit.
 inline void place(Frame& frame) {
@@ -53,7 +61,13 @@ inline bool apply_shape_rule(Frame& frame) {
     return &adapter_of(op);
   }
   for (const Kernel* kernel : kernels) {
-    if (accepts(*kernel, frame)) {
+    if (!takes_call(*kernel, frame)) {
+      continue;
+    }
+    if (needs_unpacking(*kernel, frame)) {
+      return &unpack_arguments;
+    }
+    if (kernel->def.prepare == nullptr || prepare(*kernel, frame)) {
       frame.kernel = kernel;
       return nullptr;
     }

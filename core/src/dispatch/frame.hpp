@@ -64,6 +64,8 @@ struct Frame : Context {
   /// What the choice fell on, until it has run. NULL when a wrapper claimed the operator.
   const Kernel* kernel = nullptr;
   kr_deleter release_prepared = nullptr;
+  /// What the choice left in the slots. Only set where a handler may come between.
+  std::array<const kr_tensor*, KR_MAX_RESULTS> chosen_slots;
 };
 
 /// Counts a level of nesting, and keeps keys off, while it lives.

@@ -4,13 +4,13 @@
 // and a handler's own calls meet exactly the steps that come after it.
 #include "dispatch/interposers.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
 #include "dispatch/arguments.hpp"
 #include "dispatch/choice.hpp"
 #include "dispatch/dispatcher.hpp"
-#include "dispatch/layouts.hpp"
 #include "dispatch/modes.hpp"
 #include "dispatch/subclasses.hpp"
 
@@ -47,7 +47,7 @@ bool visit_handler(Visit visit, const std::string& plugin, kr_closure handler, k
 
 bool visit_mode(Frame& frame, ModeEntry& entry, kr_key_set suspend) {
   kr_mode& mode = *entry.mode;
-  const auto turn = mode.take_turn();
+  const Turn turn(entry);
   const Visit visit{frame, key_of(mode.instance.level), this_thread.suspended, &entry};
   return visit_handler(visit, mode.plugin, mode.instance.handler, suspend);
 }
@@ -98,9 +98,20 @@ bool visit_keys(Frame& frame, kr_key_set active) {
 
 void descend(Frame& frame);
 
+const kr_tensor* tensor_in(const kr_value& slot) {
+  return slot.kind == KR_TENSOR ? slot.as.tensor : nullptr;
+}
+
+bool slots_are_as_chosen(const Frame& frame) {
+  return std::equal(
+      frame.results, frame.results + frame.op->result_count, frame.chosen_slots.begin(),
+      [](const kr_value& slot, const kr_tensor* was) { return tensor_in(slot) == was; });
+}
+
 // The choice stands for the very call that it was made for, once. Anything else is a new call.
 kr_status proceed_below_mode(Frame& frame, const kr_value* args, kr_value* results) noexcept {
-  if (frame.kernel == nullptr || args != frame.args || results != frame.results) {
+  if (frame.kernel == nullptr || args != frame.args || results != frame.results ||
+      !slots_are_as_chosen(frame)) {
     frame.kernel = nullptr;
     return call(frame.op, args, frame.op->argument_count, results);
   }
@@ -129,13 +140,8 @@ void descend(Frame& frame) {
           subclasses_in(frame.arguments(), KR_KEY_WRAPPER).front()->name,
           " reached a kernel, but has no storage; dispatch is switched off");
   } else {
-    const Kernel& kernel = *frame.kernel;
     const Nested unseen(keys_before_choice | KR_KEY_DISPATCH_MODE);
-    if ((frame.keys & KR_KEY_LAYOUT) != 0 && (kernel.def.flags & KR_KERNEL_TAKES_LAYOUTS) == 0) {
-      run_unpacked(frame, kernel);
-    } else {
-      run_kernel(frame, kernel);
-    }
+    run_kernel(frame, *frame.kernel);
   }
 }
 
@@ -152,14 +158,36 @@ void with_fitting_arguments(Frame& frame, void (*body)(Frame&)) {
   body(fitting);
 }
 
+// Withdraws the destinations that share a storage with an argument.
+void keep_arguments_whole(Frame& frame) {
+  for (kr_value& slot : std::span(frame.results, frame.op->result_count)) {
+    const kr_tensor* destination = tensor_in(slot);
+    bool is_shared = false;
+    for (size_t i = 0; destination != nullptr && i < frame.op->argument_count; ++i) {
+      for_each_tensor(frame.args[i], [&](const kr_tensor& argument) {
+        is_shared |= argument.storage == destination->storage;
+      });
+    }
+    if (is_shared) {
+      release_value(&slot);
+    }
+  }
+}
+
 void choose_and_descend(Frame& frame) {
+  const kr_key_set active = active_keys(frame);
+  if ((active & KR_KEY_DISPATCH_MODE) != 0 && !modes_allow_in_place()) {
+    keep_arguments_whole(frame);
+  }
   const bool claimed =
-      (active_keys(frame) & KR_KEY_WRAPPER) != 0 && wrapper_claims(frame.arguments(), *frame.op);
+      (active & KR_KEY_WRAPPER) != 0 && wrapper_claims(frame.arguments(), *frame.op);
   if (const kr_closure* formula = claimed ? nullptr : choose(frame)) {
     run_formula(frame, *formula, keys_before_choice);
-  } else {
-    descend(frame);
+    return;
   }
+  std::transform(frame.results, frame.results + frame.op->result_count, frame.chosen_slots.begin(),
+                 tensor_in);
+  descend(frame);
 }
 
 void run_decomposition(Frame& frame) {

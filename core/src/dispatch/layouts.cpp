@@ -2,17 +2,16 @@
 
 #include <algorithm>
 #include <forward_list>
-#include <utility>
 
 #include "dispatch/arguments.hpp"
-#include "dispatch/choice.hpp"
+#include "dispatch/dispatcher.hpp"
 
 namespace keyrail::core {
 namespace {
 
 OwnedTensor unpack(const kr_tensor& packed) {
   const Backend& backend = backend_of(packed.device);
-  if (backend.table.unpack == nullptr) {
+  if (backend.table.unpack == nullptr || packed.storage == nullptr) {
     raise(KR_ERROR_UNSUPPORTED, "device \"", backend.name, "\" cannot unpack layout ",
           packed.layout);
   }
@@ -21,7 +20,8 @@ OwnedTensor unpack(const kr_tensor& packed) {
     return backend.table.unpack(backend.table.state, current_stream(packed.device), &packed, &raw);
   });
   OwnedTensor strided(raw);
-  if (!strided || strided->layout != KR_LAYOUT_STRIDED || strided->dtype != packed.dtype ||
+  if (!strided || strided->storage == nullptr || strided->layout != KR_LAYOUT_STRIDED ||
+      strided->dtype != packed.dtype ||
       !std::equal(packed.sizes, packed.sizes + packed.ndim, raw->sizes, raw->sizes + raw->ndim)) {
     raise(KR_ERROR_RUNTIME, "device \"", backend.name, "\" unpacked layout ", packed.layout,
           " into another shape, dtype or layout");
@@ -29,37 +29,48 @@ OwnedTensor unpack(const kr_tensor& packed) {
   return strided;
 }
 
-}  // namespace
+// A tensor that is written to or viewed must itself become strided, for its aliases to stay right.
+// But a weight stays packed, and may be shared by threads: its view is of a copy that none can
+// write.
+OwnedTensor make_strided(kr_tensor& packed, uint32_t argument_flags) {
+  OwnedTensor copy = unpack(packed);
+  const bool is_weight =
+      (packed.storage->flags & (KR_STORAGE_CONSTANT | KR_STORAGE_READ_ONLY)) != 0;
+  if ((argument_flags & (is_weight ? KR_ARGUMENT_WRITTEN : KR_ARGUMENT_ALIASED)) == 0) {
+    copy->storage->flags |= KR_STORAGE_READ_ONLY;
+    return copy;
+  }
+  assign_tensor(packed, *copy);
+  retain_tensor(&packed);
+  return OwnedTensor(&packed);
+}
 
-void run_unpacked(Frame& frame, const Kernel& kernel) {
+kr_status call_unpacked(void* /*state*/, const kr_call* raw, const kr_value* given,
+                        kr_value* results) {
+  const kr_operator& op = *raw->op;
   ArgumentArray args;
-  std::vector<OwnedTensor> copies;
+  std::vector<OwnedTensor> strided;
   std::forward_list<std::vector<kr_tensor*>> lists;
-  for (size_t i = 0; i < frame.op->argument_count; ++i) {
-    const auto make_strided = [&](kr_tensor*& tensor) {
-      if (tensor == nullptr || tensor->layout == KR_LAYOUT_STRIDED) {
-        return;
-      }
-      copies.push_back(unpack(*tensor));
-      if ((frame.op->arguments[i]->flags & KR_ARGUMENT_ALIASED) != 0) {
-        assign_tensor(*tensor, *copies.back());
-      } else {
-        tensor = copies.back().get();
+  for (size_t i = 0; i < op.argument_count; ++i) {
+    const auto replace = [&](kr_tensor*& tensor) {
+      if (tensor != nullptr && tensor->layout != KR_LAYOUT_STRIDED) {
+        tensor = strided.emplace_back(make_strided(*tensor, op.arguments[i]->flags)).get();
       }
     };
-    kr_value& value = args[i] = frame.args[i];
+    kr_value& value = args[i] = given[i];
     if (value.kind == KR_TENSOR) {
-      make_strided(value.as.tensor);
+      replace(value.as.tensor);
     } else if (value.kind == KR_TENSOR_LIST) {
       auto& list = lists.emplace_front(value.as.tensors, value.as.tensors + value.size);
-      std::for_each(list.begin(), list.end(), make_strided);
+      std::for_each(list.begin(), list.end(), replace);
       value.as.tensors = list.data();
     }
   }
-
-  Frame strided(frame.called(), args.data(), frame.results);
-  static_cast<kr_call&>(strided) = frame;
-  run_kernel(strided, kernel);
+  return call(&op, args.data(), op.argument_count, results);
 }
+
+}  // namespace
+
+const kr_closure unpack_arguments{call_unpacked, nullptr};
 
 }  // namespace keyrail::core

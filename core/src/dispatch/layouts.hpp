@@ -1,11 +1,11 @@
 #pragma once
 
-#include "dispatch/frame.hpp"
+#include <keyrail/keyrail.h>
 
 namespace keyrail::core {
 
-/// Runs a kernel on strided copies of the arguments that are in a backend's own layouts. One that
-/// the kernel may write to or make a view of becomes strided itself.
-void run_unpacked(Frame& frame, const Kernel& kernel);
+/// An adapter for any operator: calls again, with every argument that is in a backend's own layout
+/// made strided.
+extern const kr_closure unpack_arguments;
 
 }  // namespace keyrail::core

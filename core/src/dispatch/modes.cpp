@@ -1,13 +1,15 @@
 #include "dispatch/modes.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 #include <vector>
 
 #include "dispatch/mode_spec.hpp"
-#include "loader/catalog.hpp"
 #include "loader/search_path.hpp"
+#include "registry/lock.hpp"
 #include "registry/lookup.hpp"
+#include "registry/plugin.hpp"
 #include "sized.hpp"
 
 namespace keyrail::core {
@@ -29,14 +31,14 @@ kr_mode* checked(OwnedMode mode) {
 
 void leave(kr_mode& mode) {
   if (mode.instance.leave != nullptr) {
-    const auto turn = mode.take_turn();
+    const std::lock_guard turn(mode.mutex);
     run_plugin(mode.plugin, [&] { return mode.instance.leave(mode.instance.handler.state); });
   }
 }
 
-// The tops of the stacks that KEYRAIL_MODES describes. Guarded by the registry's lock.
+// The tops of the stacks that KEYRAIL_MODES describes. Written once, under the registry's lock.
 std::array<ModeEntry*, 2> ambient_tops{};
-bool ambient_modes_made = false;
+std::atomic<bool> ambient_modes_made = false;
 
 void leave_ambient_modes() {
   for (const ModeEntry* entry : ambient_tops) {
@@ -49,6 +51,10 @@ void leave_ambient_modes() {
 }
 
 void make_ambient_modes() {
+  const RegistryLock lock;
+  if (ambient_modes_made) {
+    return;
+  }
   std::vector<OwnedMode> modes;
   try {
     for (const std::string& spec : split_mode_list(setting("KEYRAIL_MODES"))) {
@@ -64,9 +70,34 @@ void make_ambient_modes() {
   if (!modes.empty()) {
     std::atexit(leave_ambient_modes);
   }
+  ambient_modes_made = true;
 }
 
 }  // namespace
+
+void Turn::take(const ModeEntry& entry) {
+  const bool is_function = entry.mode->instance.level == KR_LEVEL_FUNCTION;
+  const ModeEntry* later = is_function ? this_thread.modes[KR_LEVEL_DISPATCH] : nullptr;
+  for (const ModeEntry* next : {&entry, later}) {
+    for (; next != nullptr; next = next->below) {
+      if (!next->mode->has(KR_MODE_THREAD_SAFE)) {
+        held_.push_back(next->mode);
+      }
+    }
+  }
+  std::sort(held_.begin(), held_.end(), std::less());
+  for (kr_mode* mode : held_) {
+    mode->mutex.lock();
+  }
+}
+
+bool modes_allow_in_place() noexcept {
+  const ModeEntry* entry = this_thread.modes[KR_LEVEL_DISPATCH];
+  while (entry != nullptr && entry->mode->has(KR_MODE_ALLOWS_IN_PLACE)) {
+    entry = entry->below;
+  }
+  return entry == nullptr;
+}
 
 kr_mode* create_mode(std::string_view spec, std::span<const kr_option> options) {
   ModeSpec parsed = parse_mode_spec(spec);
@@ -158,7 +189,6 @@ void drop_modes_above(kr_level level, const ModeEntry* floor) noexcept {
 }
 
 void enter_ambient_modes() {
-  const RegistryLock lock;
   // Cleared first, since a mode may call operators while it is being made.
   this_thread.keys &= ~key_first_call;
   if (!ambient_modes_made) {
@@ -168,7 +198,6 @@ void enter_ambient_modes() {
       this_thread.keys |= key_first_call;
       throw;
     }
-    ambient_modes_made = true;
   }
   for (const kr_level level : {KR_LEVEL_FUNCTION, KR_LEVEL_DISPATCH}) {
     set_top(level, ambient_tops[level]);

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "thread_state.hpp"
 
@@ -17,11 +18,7 @@ struct kr_mode {
   /// Recursive, since a mode can be on a stack twice, or see its own decomposition.
   std::recursive_mutex mutex;
 
-  /// Holds other threads back, unless the mode is thread-safe.
-  std::unique_lock<std::recursive_mutex> take_turn() {
-    return (instance.flags & KR_MODE_THREAD_SAFE) != 0 ? std::unique_lock<std::recursive_mutex>()
-                                                       : std::unique_lock(mutex);
-  }
+  bool has(uint32_t flag) const { return (instance.flags & flag) != 0; }
 };
 
 namespace keyrail::core {
@@ -45,6 +42,33 @@ inline void set_top(kr_level level, ModeEntry* entry) noexcept {
   thread.modes[level] = entry;
   thread.keys = entry != nullptr ? thread.keys | key_of(level) : thread.keys & ~key_of(level);
 }
+
+/// Holds other threads back from a mode that is not thread-safe, while it lives. It takes all such
+/// modes that the call has yet to meet at once and in a fixed order, or two threads that stack the
+/// same modes differently would wait for each other.
+class Turn {
+ public:
+  explicit Turn(const ModeEntry& entry) {
+    if (!entry.mode->has(KR_MODE_THREAD_SAFE)) {
+      take(entry);
+    }
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    for (kr_mode* mode : held_) {
+      mode->mutex.unlock();
+    }
+  }
+
+ private:
+  void take(const ModeEntry& entry);
+
+  std::vector<kr_mode*> held_;
+};
+
+/// Whether every dispatch mode on this thread's stack has KR_MODE_ALLOWS_IN_PLACE.
+bool modes_allow_in_place() noexcept;
 
 /// Takes off what lies above `floor`, without calling `leave`.
 void drop_modes_above(kr_level level, const ModeEntry* floor) noexcept;

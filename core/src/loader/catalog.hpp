@@ -3,21 +3,11 @@
 
 #include <functional>
 #include <map>
-#include <mutex>
 
+#include "registry/lock.hpp"
 #include "registry/plugin.hpp"
 
 namespace keyrail::core {
-
-/// Guards the catalog and all registration. Recursive, since a starting plugin may need others.
-class RegistryLock {
- public:
-  RegistryLock() : lock_(mutex) {}
-
- private:
-  static inline std::recursive_mutex mutex;
-  std::lock_guard<std::recursive_mutex> lock_;
-};
 
 struct Standing {
   kr_plugin_status status;

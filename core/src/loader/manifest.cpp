@@ -39,18 +39,25 @@ struct Checker {
                        name.empty() ? "" : join("\"", name.substr(1), "\": "), why));
 }
 
-// What the schema says of the value at a place, to tell people what would be right.
-std::string hint_for(const json& root, const std::vector<std::string>& context) {
-  const json* rule = &root;
-  for (size_t i = 1; i < context.size(); ++i) {
-    const std::string key = context[i].substr(1, context[i].size() - 2);
+// Quotes the value at fault, and what the schema says would be right.
+std::string explain(const json& schema, const json& manifest,
+                    const valijson::ValidationResults::Error& error) {
+  const json* rule = &schema;
+  const json* value = &manifest;
+  for (size_t i = 1; i < error.context.size(); ++i) {
+    const std::string key = error.context[i].substr(1, error.context[i].size() - 2);
+    value = value->is_array() ? &value->at(std::stoul(key)) : &value->at(key);
     if (rule->contains("properties") && rule->at("properties").contains(key)) {
       rule = &rule->at("properties").at(key);
-    } else {
-      break;
     }
   }
-  return rule != &root ? join(" (", rule->value("description", ""), ")") : "";
+  if (rule == &schema || error.description.starts_with("Missing")) {
+    return manifest.is_object() ? error.description : "a manifest is an object, in { and }";
+  }
+  constexpr size_t longest = 60;
+  std::string given = value->dump(-1, ' ', true);
+  given = given.size() > longest ? given.substr(0, longest) + "..." : given;
+  return join("cannot be ", given, "; expected ", rule->value("description", ""));
 }
 
 void validate(const LocatedJson& file) {
@@ -66,7 +73,7 @@ void validate(const LocatedJson& file) {
   for (size_t i = 1; i < error.context.size(); ++i) {
     place += error.context[i];
   }
-  refuse(file, place, error.description + hint_for(checker->source, error.context));
+  refuse(file, place, explain(checker->source, file.root, error));
 }
 
 std::vector<std::string> strings_at(const json& object, const char* key) {
@@ -114,6 +121,13 @@ void read_valid(const LocatedJson& file, Manifest& manifest) {
   if (!manifest.host_device.empty() &&
       !contains(manifest.provides[KR_PROVIDES_DEVICES], manifest.host_device)) {
     refuse(file, "[host_device]", "this device is not in provides.devices");
+  }
+  if (!root.at("provides").empty() &&
+      std::none_of(provision_keys.begin(), provision_keys.end(),
+                   [&](const char* key) { return root.at("provides").contains(key); })) {
+    refuse(file, "[provides]",
+           join("has none of the keys ",
+                std::vector<std::string>(provision_keys.begin(), provision_keys.end())));
   }
   read_options(file, manifest);
 

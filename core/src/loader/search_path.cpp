@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <filesystem>
 
@@ -25,8 +26,8 @@ struct Settings {
 
   std::string core_file;
   std::vector<std::string> host_folders;
-  bool environment_ignored = false;
-  bool environment_read = false;
+  std::atomic<bool> environment_ignored = false;
+  std::atomic<bool> environment_read = false;
 };
 
 // Made as the library loads: a relative path to it would be lost once the program changes folder.
@@ -43,9 +44,14 @@ std::string user_folder() {
 
 }  // namespace
 
-std::string setting(const char* name) {
+const char* setting_if_any(const char* name) noexcept {
   settings.environment_read = true;
   const char* value = settings.environment_ignored ? nullptr : secure_getenv(name);
+  return value != nullptr && *value != '\0' ? value : nullptr;
+}
+
+std::string setting(const char* name) {
+  const char* value = setting_if_any(name);
   return value != nullptr ? value : "";
 }
 

@@ -7,7 +7,9 @@
 
 namespace keyrail::core {
 
-/// An environment variable. Empty if the host has ruled those out, or the process is privileged.
+/// See kr_api.setting. Needs no lock.
+const char* setting_if_any(const char* name) noexcept;
+/// The same, with an empty string for NULL.
 std::string setting(const char* name);
 void ignore_environment();
 

@@ -91,11 +91,13 @@ void add_kernel(Plugin* plugin, const kr_kernel_def& def) {
   kr_kernel_def whole = read_sized(def);
   required(whole.run.function, "a kernel's function");
   const std::string device = whole.device != nullptr ? whole.device : "";
-  if (whole.device != nullptr &&
-      !contains(plugin->manifest.provides[KR_PROVIDES_DEVICES], device)) {
+  Schema schema = parse_schema(required(whole.schema, "a kernel's schema"));
+  // A plugin is loaded with its own device or operator. Any other kernel needs it loaded sooner.
+  const auto& provides = plugin->manifest.provides;
+  if (whole.device != nullptr && !contains(provides[KR_PROVIDES_DEVICES], device) &&
+      !contains(provides[KR_PROVIDES_OPERATORS], schema.name_space())) {
     check_listed(*plugin, KR_PROVIDES_KERNELS, device);
   }
-  Schema schema = parse_schema(required(whole.schema, "a kernel's schema"));
   const auto count = static_cast<uint32_t>(schema.arguments.size());
   const kr_dtype_set usual = whole.device != nullptr ? KR_REAL_DTYPES : KR_ALL_DTYPES;
   whole.dtypes = whole.dtypes != 0 ? whole.dtypes & KR_ALL_DTYPES : usual;

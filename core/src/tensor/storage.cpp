@@ -57,6 +57,14 @@ void free_buffer(StorageObject& storage) noexcept {
              storage.face.nbytes);
 }
 
+void empty_if_unshared(StorageObject& storage) noexcept {
+  if (storage.allocator != nullptr && __atomic_load_n(&storage.references, __ATOMIC_ACQUIRE) == 1) {
+    storage.attachments.clear();
+    free_buffer(storage);
+    storage.allocator = nullptr;
+  }
+}
+
 kr_storage* allocate_storage(kr_device device, uint64_t nbytes, uint32_t flags) {
   FreshBlock block(new_block());
   allocate_in(*block, device, nbytes, flags);

@@ -27,6 +27,8 @@ inline void allocate_in(Block& block, kr_device device, uint64_t nbytes, uint32_
 }
 
 void free_buffer(StorageObject& storage) noexcept;
+/// Frees the buffer of a storage that is only held for the sake of its block.
+void empty_if_unshared(StorageObject& storage) noexcept;
 
 inline void retain_storage(kr_storage* storage) noexcept {
   if (storage != nullptr) {

@@ -227,6 +227,10 @@ void assign_tensor(kr_tensor& tensor, const kr_tensor& source) {
   tensor.byte_offset = source.byte_offset;
   retain_storage(storage_elsewhere(tensor));
   release_storage(before);
+  Block& block = *block_of(&tensor);
+  if (block.tensor.block_has_storage && tensor.storage != &block.storage.face) {
+    empty_if_unshared(block.storage);
+  }
 }
 
 void destroy_tensor(kr_tensor* tensor) noexcept {

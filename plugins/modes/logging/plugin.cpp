@@ -38,6 +38,7 @@ class Logging : public Mode {
 
   Level level() const override { return level_; }
   bool thread_safe() const override { return true; }
+  bool allows_in_place() const override { return true; }
 
   Results handle(Call& call) override {
     if (!passes_filter(call.op())) {

@@ -19,7 +19,8 @@ kr_status handle(void* state, const kr_call* raw, const kr_value* args, kr_value
 
 kr_mode_instance detail::instance_of(std::unique_ptr<Mode> mode) {
   auto instance = sized<kr_mode_instance>();
-  instance.flags = mode->thread_safe() ? KR_MODE_THREAD_SAFE : 0;
+  instance.flags = (mode->thread_safe() ? KR_MODE_THREAD_SAFE : 0) |
+                   (mode->allows_in_place() ? KR_MODE_ALLOWS_IN_PLACE : 0);
   instance.level = static_cast<kr_level>(mode->level());
   instance.leave = [](void* state) { return guarded([&] { static_cast<Mode*>(state)->leave(); }); };
   instance.destroy = [](void* state) { delete static_cast<Mode*>(state); };

@@ -32,8 +32,9 @@ struct kr_api {
 
   kr_status (*storage_allocate)(kr_device device, uint64_t nbytes, uint32_t flags,
                                 kr_storage** out);
-  /* Adopts a buffer. `release(owner)`, if given, runs when it is no longer used, also on failure.
-   */
+  /* Adopts a buffer. `release(owner)`, if given, runs when the last reference goes, also on
+   * failure. On a device with streams, work on the buffer may still be queued then: `release`
+   * orders its own free after that work, or waits for it. */
   kr_status (*storage_wrap)(kr_device device, void* handle, uint64_t nbytes, uint32_t flags,
                             kr_deleter release, void* owner, kr_storage** out);
   void (*storage_retain)(kr_storage* storage);
@@ -138,6 +139,9 @@ struct kr_api {
   kr_status (*add_search_folder)(const char* path);
   /* Ignores the KEYRAIL_ variables and the user's folder. Fails once plugins have been sought. */
   kr_status (*ignore_environment)(void);
+  /* An environment variable, as plugins should read one: NULL if it is unset or empty, if the host
+   * has ruled the environment out, or if the process is privileged. */
+  const char* (*setting)(const char* name);
   /* These three read manifests only. Plugins come best first, provided names sorted. */
   kr_status (*list_search_folders)(kr_text_visitor visit, void* user);
   kr_status (*list_plugins)(kr_plugin_visitor visit, void* user);

@@ -7,7 +7,8 @@
 /* Note [Streams]
  * Kernels, copies, allocations and frees are ordered on their stream and may return before they
  * are done. A buffer is freed on the stream that allocated it; whoever uses it on another orders
- * the two with an event first. An error in queued work is returned by the next `stream_wait`. */
+ * the two with an event first. A buffer may outlive that stream, so `free` must accept the handle
+ * of one that was destroyed. An error in queued work is returned by the next `stream_wait`. */
 typedef struct kr_event_handle* kr_event;
 
 /* Handles are addresses in the device's memory, and an offset may be added to them. */

@@ -186,8 +186,8 @@ KR_AT(kr_api, scope, 240);
 KR_AT(kr_api, mode_create, 288);
 KR_AT(kr_api, find_device, 352);
 KR_AT(kr_api, add_search_folder, 400);
-KR_AT(kr_api, add_operator, 480);
-KR_AT(kr_api, add_type, 528);
+KR_AT(kr_api, add_operator, 488);
+KR_AT(kr_api, add_type, 536);
 
 #undef KR_AT
 

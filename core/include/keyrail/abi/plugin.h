@@ -76,6 +76,9 @@ enum {
 
 /* Without this, calls from several threads enter the handler one at a time. */
 #define KR_MODE_THREAD_SAFE (1U << 0)
+/* For a dispatch mode: a call may write its result over an argument, as `relu` does for `relu_`.
+ * While a mode without this is entered, such a call makes a new tensor, which is then copied. */
+#define KR_MODE_ALLOWS_IN_PLACE (1U << 1)
 
 typedef struct kr_mode_instance {
   uint32_t struct_size;

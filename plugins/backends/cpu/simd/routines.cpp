@@ -64,8 +64,8 @@ namespace keyrail::cpu {
 namespace {
 
 std::string_view best_allowed_target() {
-  const char* const setting = secure_getenv("KEYRAIL_CPU_TARGET");
-  const std::string_view name = setting != nullptr && *setting != '\0' ? setting : "avx512";
+  const char* const setting = api().setting("KEYRAIL_CPU_TARGET");
+  const std::string_view name = setting != nullptr ? setting : "avx512";
   if (name != "avx512" && name != "avx2" && name != "baseline") {
     warn("ignoring KEYRAIL_CPU_TARGET=", printable(name), ": expected avx512, avx2 or baseline");
     return "avx512";

@@ -29,6 +29,8 @@ class Mode {
   virtual Level level() const { return Level::dispatch; }
   /// If not, threads that share the mode enter `handle` one at a time.
   virtual bool thread_safe() const { return false; }
+  /// Whether `proceed` may overwrite an argument that the schema does not mark as written.
+  virtual bool allows_in_place() const { return false; }
 };
 
 /// Enters a mode on this thread, and leaves it at the end of the scope.

@@ -14,7 +14,7 @@ class Scalar {
 
   template <std::integral T>
   Scalar(T number) : raw_{std::same_as<T, bool> ? KR_BOOLEAN : KR_INT, 0, {}} {
-    raw_.as.integer = static_cast<int64_t>(number);
+    raw_.as.integer = static_cast<int64_t>(number);  // NOLINT(bugprone-signed-char-misuse): int8
   }
 
   template <std::floating_point T>

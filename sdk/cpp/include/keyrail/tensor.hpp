@@ -78,7 +78,9 @@ class Tensor {
 
   // ---- Reading it ----
 
-  explicit operator bool() const { return raw_ != nullptr; }
+  /// Whether it refers to a tensor. Not for a temporary, or `if (a == b)` would always be true.
+  explicit operator bool() const& { return raw_ != nullptr; }
+  explicit operator bool() const&& = delete;
   /// Whether both refer to one tensor.
   bool is(const Tensor& other) const { return raw_ == other.raw_; }
 
