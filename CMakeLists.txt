@@ -19,6 +19,13 @@ add_subdirectory(sdk/cpp)
 keyrail_add_folders(plugins/ops/* sdk/model plugins/backends/* plugins/modes/* plugins/subclasses/*
                     apps/*)
 
+# Only a wheel's build makes the Python package unasked.
+if(SKBUILD)
+  add_subdirectory(sdk/python)
+else()
+  add_subdirectory(sdk/python EXCLUDE_FROM_ALL)
+endif()
+
 # `make parity` needs this plugin, but none of the test suites.
 add_subdirectory(tests/parity/primitives_only EXCLUDE_FROM_ALL)
 

@@ -1,0 +1,33 @@
+# The Python package. The target keyrail_python leaves it in python/ of the build folder, where it
+# uses the libraries and plugins of that build. A wheel holds its own, in the package's lib/.
+set(KEYRAIL_PYTHON "" CACHE FILEPATH "The interpreter to build the Python package for")
+if(KEYRAIL_PYTHON)
+  set(Python_EXECUTABLE "${KEYRAIL_PYTHON}")
+elseif(NOT SKBUILD)
+  return()
+endif()
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_hint OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(nanobind CONFIG REQUIRED HINTS "${nanobind_hint}")
+
+set(package "${PROJECT_BINARY_DIR}/python/keyrail")
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+nanobind_add_module(keyrail_extension NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN keyrail ${sources})
+target_link_libraries(keyrail_extension PRIVATE Keyrail::model)
+target_link_options(keyrail_extension PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(keyrail_extension PROPERTIES
+                      OUTPUT_NAME _C LIBRARY_OUTPUT_DIRECTORY "${package}" INSTALL_RPATH "$ORIGIN/lib")
+
+file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/keyrail"
+     keyrail/*.py keyrail/*.pyi keyrail/py.typed)
+foreach(module IN LISTS modules)
+  get_filename_component(folder "${package}/${module}" DIRECTORY)
+  file(MAKE_DIRECTORY "${folder}")
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/keyrail/${module}" "${package}/${module}" SYMBOLIC)
+endforeach()
+
+add_custom_target(keyrail_python)
+add_dependencies(keyrail_python keyrail_extension keyrail_aten keyrail_cpu)

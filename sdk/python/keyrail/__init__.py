@@ -1,0 +1,75 @@
+"""Keyrail's tensors and models, spelled as PyTorch's are.
+
+Beside the names here, each aten operator is a function of this module.
+"""
+
+from math import e, inf, nan, pi
+
+from . import _C, _registry, _types, autograd, errors, fft, linalg, nn, ops, special
+from ._creation import as_tensor, tensor
+from ._exchange import from_dlpack, from_numpy
+from ._functions import (
+    atleast_1d,
+    atleast_2d,
+    atleast_3d,
+    block_diag,
+    broadcast_shapes,
+    broadcast_tensors,
+    cartesian_prod,
+    cdist,
+    einsum,
+    is_complex,
+    is_floating_point,
+    is_tensor,
+    meshgrid,
+    nonzero,
+    norm,
+    numel,
+    split,
+    stft,
+    tensordot,
+    unique,
+    unique_consecutive,
+)
+from ._printing import set_printoptions
+from ._settings import add_plugin_folder, manual_seed, set_num_threads
+from ._tensor import Tensor
+from ._types import (
+    Size,
+    bfloat16,
+    channels_last,
+    channels_last_3d,
+    complex64,
+    complex128,
+    contiguous_format,
+    device,
+    dtype,
+    finfo,
+    float16,
+    float32,
+    float64,
+    get_default_dtype,
+    iinfo,
+    int8,
+    int16,
+    int32,
+    int64,
+    layout,
+    memory_format,
+    preserve_format,
+    strided,
+    uint8,
+)
+from .autograd import inference_mode, is_grad_enabled, no_grad, set_grad_enabled
+from .errors import OutOfMemoryError
+from .model import load
+
+__version__ = _C.version
+
+bool = _types.bool_
+short, int, long = int16, int32, int64
+half, float, double = float16, float32, float64
+cfloat, cdouble = complex64, complex128
+newaxis = None
+
+__getattr__, __dir__ = _registry.module_hooks(globals())

@@ -1,0 +1,19 @@
+"""The mark for a weight."""
+
+from __future__ import annotations
+
+from .._tensor import Tensor
+from ..autograd import refuse_gradients
+
+
+class Parameter(Tensor):
+    """Shares the elements of `data`. Operators on it give plain tensors."""
+
+    def __new__(cls, data: Tensor | None = None, requires_grad: bool = False) -> Parameter:
+        refuse_gradients(requires_grad)
+        if not isinstance(data, Tensor | None):
+            raise TypeError(f"a Parameter is made of a Tensor, not of a {type(data).__name__}")
+        return (Tensor() if data is None else data).as_subclass(cls)
+
+    def __repr__(self) -> str:
+        return f"Parameter containing:\n{super().__repr__()}"

@@ -1,0 +1,51 @@
+// The classes that the package writes in Python, and that the extension makes and recognises.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <keyrail/tensor.hpp>
+
+#include <array>
+#include <optional>
+
+namespace keyrail::python {
+
+namespace nb = nanobind;
+
+/// Set once, while the package is imported, and never released.
+struct Classes {
+  PyTypeObject* tensor = nullptr;
+  PyTypeObject* size = nullptr;
+  PyTypeObject* device = nullptr;
+  PyTypeObject* dtype = nullptr;
+  PyTypeObject* layout = nullptr;
+  PyTypeObject* memory_format = nullptr;
+  /// By the ABI's number.
+  std::array<PyObject*, 64> dtypes{};
+};
+
+extern Classes classes;
+
+void adopt_classes(nb::handle tensor);
+
+nb::object dtype_object(DType dtype);
+/// Fails unless `object` is one of the package's dtypes.
+DType dtype_from(nb::handle object);
+
+nb::object device_object(Device device);
+/// From a device or its name.
+Device device_from(nb::handle object);
+
+/// Takes over the result of a C API call, or throws the error that it set.
+inline nb::object owned(PyObject* result) {
+  if (result == nullptr) [[unlikely]] {
+    throw nb::python_error();
+  }
+  return nb::steal(result);
+}
+
+/// Valid as long as `string`.
+std::string_view text_of(nb::handle string);
+/// Bytes that are not UTF-8 become escapes.
+nb::object string_object(std::string_view text);
+
+}  // namespace keyrail::python

@@ -1,0 +1,124 @@
+// A tensor's elements to and from Python numbers, bytes and text.
+#include <keyrail/print.hpp>
+
+#include <cstring>
+
+#include "bindings.hpp"
+#include "tensor_object.hpp"
+
+namespace keyrail::python {
+namespace {
+
+using Complex = std::array<double, 2>;
+
+// The dtype of the Python numbers that stand for elements of `dtype`.
+DType widest(DType dtype) {
+  if (is_complex(dtype)) {
+    return DType::complex128;
+  }
+  if (is_floating(dtype)) {
+    return DType::float64;
+  }
+  return dtype == DType::boolean ? dtype : DType::int64;
+}
+
+Tensor readable(const Tensor& tensor, DType dtype) {
+  if (tensor.device().is_host()) {
+    return tensor.to(dtype).contiguous();
+  }
+  const nb::gil_scoped_release unlocked;
+  return tensor.to(Device()).to(dtype).contiguous();
+}
+
+template <class T>
+T& element(const Tensor& tensor, int64_t i) {
+  return reinterpret_cast<T*>(tensor.bytes())[i];
+}
+
+PyObject* number_at(const Tensor& wide, int64_t i) {
+  switch (wide.dtype()) {
+    case DType::boolean:
+      return PyBool_FromLong(element<uint8_t>(wide, i));
+    case DType::int64:
+      return PyLong_FromLongLong(element<int64_t>(wide, i));
+    case DType::float64:
+      return PyFloat_FromDouble(element<double>(wide, i));
+    default:
+      return PyComplex_FromDoubles(element<Complex>(wide, i)[0], element<Complex>(wide, i)[1]);
+  }
+}
+
+void store_number(const Tensor& wide, int64_t i, PyObject* number) {
+  if (wide.dtype() == DType::boolean) {
+    element<bool>(wide, i) = PyObject_IsTrue(number) > 0;
+  } else if (wide.dtype() == DType::int64) {
+    element<int64_t>(wide, i) = PyLong_AsLongLong(owned(PyNumber_Long(number)).ptr());
+  } else if (wide.dtype() == DType::float64) {
+    element<double>(wide, i) = PyFloat_AsDouble(number);
+  } else {
+    const Py_complex parts = PyComplex_AsCComplex(number);
+    element<Complex>(wide, i) = {parts.real, parts.imag};
+  }
+  if (PyErr_Occurred() != nullptr) {
+    throw nb::python_error();
+  }
+}
+
+nb::object to_numbers(nb::handle object) {
+  const Tensor& tensor = tensor_from(object);
+  const Tensor wide = readable(tensor, widest(tensor.dtype()));
+  nb::list numbers;
+  for (int64_t i = 0; i < wide.numel(); ++i) {
+    numbers.append(owned(number_at(wide, i)));
+  }
+  return numbers;
+}
+
+nb::object from_numbers(const nb::tuple& numbers, nb::handle dtype) {
+  const DType wanted = dtype_from(dtype);
+  const Tensor wide = Tensor::empty({static_cast<int64_t>(numbers.size())}, widest(wanted));
+  for (int64_t i = 0; i < wide.numel(); ++i) {
+    store_number(wide, i, PyTuple_GET_ITEM(numbers.ptr(), i));
+  }
+  return tensor_object(wide.to(wanted));
+}
+
+nb::bytes to_bytes(nb::handle object) {
+  const Tensor& tensor = tensor_from(object);
+  const Tensor flat = readable(tensor, tensor.dtype());
+  return flat.numel() > 0 ? nb::bytes(flat.bytes(), flat.nbytes()) : nb::bytes("");
+}
+
+nb::object from_bytes(const nb::bytes& bytes, nb::handle dtype_object) {
+  const DType dtype = dtype_from(dtype_object);
+  if (bytes.size() % size_of(dtype) != 0) {
+    fail(ErrorKind::value, bytes.size(), " bytes are no whole number of ", dtype, " elements");
+  }
+  const Tensor flat = Tensor::empty({static_cast<int64_t>(bytes.size() / size_of(dtype))}, dtype);
+  if (flat.numel() > 0) {
+    std::memcpy(flat.bytes(), bytes.data(), bytes.size());
+  }
+  return tensor_object(flat);
+}
+
+nb::object to_text(nb::handle tensor, uint32_t precision, uint64_t threshold, uint32_t edge_items,
+                   uint32_t line_width, nb::handle scientific) {
+  PrintOptions options{precision, threshold, edge_items, line_width, {}};
+  if (!scientific.is_none()) {
+    options.scientific = scientific.is(Py_True);
+  }
+  return string_object(to_string(tensor_from(tensor), options));
+}
+
+}  // namespace
+
+void bind_elements(nb::module_& module) {
+  module.def("to_numbers", to_numbers);
+  module.def("from_numbers", from_numbers);
+  module.def("to_bytes", to_bytes);
+  module.def("from_bytes", from_bytes);
+  module.def("to_text", to_text, nb::arg("tensor"), nb::arg("precision"), nb::arg("threshold"),
+             nb::arg("edgeitems"), nb::arg("linewidth"), nb::arg("sci_mode").none());
+}
+
+}  // namespace keyrail::python

@@ -1,0 +1,74 @@
+// keyrail._C, and what it tells Python about the registry.
+#include <keyrail/discovery.hpp>
+
+#include "bindings.hpp"
+#include "errors.hpp"
+#include "values.hpp"
+
+namespace keyrail::python {
+namespace {
+
+nb::list operator_names(const char* name_space) {
+  nb::list names;
+  for (const Operator op : operators(name_space)) {
+    names.append(string_object(op.name()));
+  }
+  return names;
+}
+
+nb::list describe(std::span<const kr_argument* const> arguments) {
+  nb::list described;
+  for (const kr_argument* argument : arguments) {
+    described.append(nb::make_tuple(argument->name, argument->type,
+                                    (argument->flags & KR_ARGUMENT_HAS_DEFAULT) != 0,
+                                    (argument->flags & KR_ARGUMENT_KEYWORD_ONLY) != 0,
+                                    (argument->flags & KR_ARGUMENT_WRITTEN) != 0));
+  }
+  return described;
+}
+
+nb::tuple describe_operator(const char* name) {
+  const Operator op(name);
+  return nb::make_tuple(op.raw()->schema, describe(op.arguments()), describe(op.results()));
+}
+
+void set_threads(uint32_t count) {
+  static thread_local kr_scope scope;
+  scope = *api().scope();
+  scope.threads = count;
+  api().swap_scope(&scope);
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    set_python_error(error);
+  }
+}
+
+void bind_registry(nb::module_& module) {
+  module.attr("version") = api().version;
+  module.def("adopt_classes", adopt_classes);
+  module.def("operator_names", operator_names);
+  module.def("describe_operator", describe_operator);
+  module.def("generation", [] { return api().generation(); });
+  module.def("add_search_folder", [](const char* path) { add_search_folder(path); });
+  module.def("set_threads", set_threads);
+}
+
+}  // namespace
+}  // namespace keyrail::python
+
+NB_MODULE(_C, module) {  // NOLINT: the macro's own declarations
+  namespace python = keyrail::python;
+  // The package's classes and functions live until the process ends.
+  nanobind::set_leak_warnings(false);
+  nanobind::register_exception_translator(python::translate);
+  python::bind_registry(module);
+  python::bind_tensor(module);
+  python::bind_function(module);
+  python::bind_elements(module);
+  python::bind_dlpack(module);
+  python::bind_model(module);
+}
