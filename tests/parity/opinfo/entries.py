@@ -122,10 +122,10 @@ class EntryCheck:
 
         # A sample that is one call of one kernel needs no second run to find its Core calls.
         only = mode.only_operator()
-        if only is None or is_composite(only) or isinstance(actual, Failure):
-            if function is self.entry.op and "out" not in kwargs:
-                self.check_core_calls(*call)
-                return expected[0]
+        needs_lowering = only is None or is_composite(only) or isinstance(actual, Failure)
+        if needs_lowering and function is self.entry.op and "out" not in kwargs:
+            self.check_core_calls(*call)
+            return expected[0]
         if only in CORE_AND_FORMS:
             self.report.add_core_call(only.name(), failure)
         if only in CORE and not is_variant:
