@@ -7,6 +7,8 @@
 #include "dispatch/dispatcher.hpp"
 #include "dispatch/interposers.hpp"
 #include "dispatch/modes.hpp"
+#include "dispatch/modes_extension.hpp"
+#include "entry_points.hpp"
 #include "loader/catalog.hpp"
 #include "loader/search_path.hpp"
 #include "registry/lookup.hpp"
@@ -19,26 +21,7 @@
 namespace keyrail::core {
 namespace {
 
-// Stores what `make` gives in an out parameter.
-template <class T, class Make>
-kr_status give(T* out, Make&& make) noexcept {
-  return shielded([&] {
-    required(out, "the out parameter");
-    *out = make();
-  });
-}
-
-template <class T>
-T& given(T* pointer) {
-  return *required(pointer, "an argument");
-}
-
 std::string_view text_of(const char* text) { return required(text, "a name or path"); }
-
-template <class T>
-std::span<T> list_of(T* items, size_t count) {
-  return {count > 0 ? required(items, "a list") : items, count};
-}
 
 template <class Body>
 kr_status locked(Body&& body) noexcept {
@@ -66,6 +49,14 @@ kr_status show_texts(kr_text_visitor visit, void* user, const auto& make_list) n
 
 void set_plugin_keys(kr_key_set& set, kr_key_set keys, int on) {
   set = on != 0 ? set | (keys & KR_PLUGIN_KEYS) : set & ~(keys & KR_PLUGIN_KEYS);
+}
+
+const void* find_extension(const char* name) {
+  const std::string_view wanted = name != nullptr ? name : "";
+  if (wanted == KR_MODES_EXTENSION) {
+    return &modes_extension;
+  }
+  return nullptr;
 }
 
 constexpr void add_errors(kr_api& api) {
@@ -287,7 +278,7 @@ constexpr kr_api table = [] {
   api.abi_major = KR_ABI_MAJOR;
   api.abi_minor = KR_ABI_MINOR;
   api.version = KEYRAIL_VERSION;
-  api.extension = [](const char* /*name*/) -> const void* { return nullptr; };
+  api.extension = find_extension;
   add_errors(api);
   add_storage(api);
   add_tensors(api);

@@ -26,6 +26,9 @@ inline constexpr kr_key_set key_first_call = UINT64_C(1) << 7;
 inline constexpr kr_scope default_scope{sizeof(kr_scope), 0,      KR_FALLBACK_WARN, {},
                                         nullptr,          nullptr};
 
+/// Function modes, dispatch modes and switches.
+inline constexpr kr_level level_count = 3;
+
 struct ThreadState {
   kr_key_set keys = key_first_call;
   /// Switched off by the thread's own code.
@@ -34,7 +37,7 @@ struct ThreadState {
   kr_key_set suspended = 0;
   const kr_scope* scope = &default_scope;
   /// The top of each level's stack.
-  std::array<ModeEntry*, 2> modes{};
+  std::array<ModeEntry*, level_count> modes{};
 
   SpareBlock* spare_blocks = nullptr;
   /// How many more spare blocks may be kept.

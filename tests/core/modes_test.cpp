@@ -158,5 +158,6 @@ TEST_CASE("a mode's options are checked against its manifest") {
   CHECK(error_of([] { kr::ModeGuard("tuned:sped=1"); }) == Contains("its options: file, speed"));
   CHECK(error_of([] { kr::ModeGuard("tuned:speed=1"); }) == Contains("its choices: slow, fast"));
   CHECK(error_of([] { kr::ModeGuard("tuned:speed"); }) == Contains("has no value"));
-  CHECK(error_of([] { kr::ModeGuard("untuned"); }) == Contains("available modes: logging"));
+  CHECK(error_of([] { kr::ModeGuard("untuned"); }) == Contains("available modes: "));
+  CHECK(error_of([] { kr::ModeGuard("untuned"); }) == Contains(", tuned"));
 }

@@ -89,6 +89,10 @@ TEST_CASE("KEYRAIL_MODES switches modes on in a host that knows nothing of them"
         Contains("error: in KEYRAIL_MODES: no plugin provides mode \"loging\""));
 }
 
+TEST_CASE("KEYRAIL_MODES can hold a switch") {
+  CHECK(host("add", "KEYRAIL_MODES=logging,no_dispatch") == "sum: 3 3\n");
+}
+
 TEST_CASE("a host can have the environment ignored, if it says so first") {
   const std::string hostile = with_plain + " KEYRAIL_DISABLE=cpu KEYRAIL_MODES=logging";
   CHECK(host("ignore add", hostile) == "sum: 3 3\n");

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 #include <memory>
 #include <vector>
 
+#include "dispatch/ancestors.hpp"
+#include "dispatch/mode_scopes.hpp"
 #include "dispatch/mode_spec.hpp"
 #include "loader/search_path.hpp"
 #include "registry/lock.hpp"
@@ -29,21 +32,15 @@ kr_mode* checked(OwnedMode mode) {
   return mode.release();
 }
 
-void leave(kr_mode& mode) {
-  if (mode.instance.leave != nullptr) {
-    const std::lock_guard turn(mode.mutex);
-    run_plugin(mode.plugin, [&] { return mode.instance.leave(mode.instance.handler.state); });
-  }
-}
-
 // The tops of the stacks that KEYRAIL_MODES describes. Written once, under the registry's lock.
 std::array<ModeEntry*, 2> ambient_tops{};
+kr_key_set ambient_switches = 0;
 std::atomic<bool> ambient_modes_made = false;
 
 void leave_ambient_modes() {
   for (const ModeEntry* entry : ambient_tops) {
     for (; entry != nullptr; entry = entry->below) {
-      if (shielded([&] { leave(*entry->mode); }) == KR_FAILED) {
+      if (shielded([&] { run_leave(*entry->mode); }) == KR_FAILED) {
         warn(last_error()->message);
       }
     }
@@ -64,8 +61,11 @@ void make_ambient_modes() {
     raise(last_error()->kind, "in KEYRAIL_MODES: ", last_error()->message);
   }
   for (OwnedMode& mode : modes) {
-    ModeEntry*& top = ambient_tops[mode->instance.level];
-    top = new ModeEntry{mode.release(), top, ModeEntry::ambient};
+    ambient_switches |= mode->switches_off;
+    if (mode->instance.level != KR_LEVEL_SWITCH) {
+      ModeEntry*& top = ambient_tops[mode->instance.level];
+      top = new ModeEntry{mode.release(), top, ModeEntry::ambient};
+    }
   }
   if (!modes.empty()) {
     std::atexit(leave_ambient_modes);
@@ -74,6 +74,16 @@ void make_ambient_modes() {
 }
 
 }  // namespace
+
+SharedMode::SharedMode(kr_mode* mode) : mode_(mode) { ++mode->references; }
+
+void set_any_top(kr_level level, ModeEntry* entry) noexcept {
+  if (level == KR_LEVEL_SWITCH) {
+    this_thread.modes[level] = entry;
+  } else {
+    set_top(level, entry);
+  }
+}
 
 void Turn::take(const ModeEntry& entry) {
   const bool is_function = entry.mode->instance.level == KR_LEVEL_FUNCTION;
@@ -115,6 +125,11 @@ kr_mode* create_mode(std::string_view spec, std::span<const kr_option> options) 
   OwnedMode mode(new kr_mode());
   mode->name = factory.name;
   mode->plugin = factory.plugin;
+  if (factory.switches_off != 0) {
+    mode->switches_off = factory.switches_off;
+    mode->instance.level = KR_LEVEL_SWITCH;
+    return mode.release();
+  }
   kr_mode_instance instance{};
   instance.struct_size = sizeof(instance);
   run_plugin(factory.plugin, [&] {
@@ -131,6 +146,26 @@ kr_mode* wrap_mode(const char* name, const kr_mode_instance& instance) {
   return checked(std::move(mode));
 }
 
+kr_mode* mode_of_type(uint32_t number, kr_level level) {
+  const Type& type = type_of(number);
+  const bool is_function = level == KR_LEVEL_FUNCTION;
+  const kr_closure handler = is_function ? type.def.override : type.def.dispatch;
+  if (handler.function == nullptr) {
+    raise(KR_ERROR_TYPE, "the type ", type.name, " cannot be a ",
+          is_function ? "function" : "dispatch", " mode: it has no handler at that level");
+  }
+  const RegistryLock lock;
+  // Never destroyed, as the types are not.
+  static auto* const made = new std::map<std::pair<uint32_t, kr_level>, kr_mode*>();
+  kr_mode*& mode = (*made)[{number, level}];
+  if (mode == nullptr) {
+    mode = wrap_mode(type.name.c_str(), {sizeof(kr_mode_instance), KR_MODE_THREAD_SAFE, level, 0,
+                                         handler, nullptr, nullptr});
+    mode->plugin = type.plugin;
+  }
+  return SharedMode(mode).release();
+}
+
 void release_mode(kr_mode* mode) noexcept {
   if (mode != nullptr && --mode->references == 0) {
     if (mode->instance.destroy != nullptr) {
@@ -140,19 +175,38 @@ void release_mode(kr_mode* mode) noexcept {
   }
 }
 
-void push_mode(kr_mode& mode) {
+void prepare_to_enter_modes() {
   if ((this_thread.keys & key_first_call) != 0) {
     enter_ambient_modes();
   }
   clean_up_at_thread_exit();
+}
+
+void run_leave(kr_mode& mode) {
+  if (mode.instance.leave != nullptr) {
+    const std::lock_guard turn(mode.mutex);
+    run_plugin(mode.plugin, [&] { return mode.instance.leave(mode.instance.handler.state); });
+  }
+}
+
+void push_mode(kr_mode& mode) {
+  prepare_to_enter_modes();
+  ThreadState& thread = this_thread;
   const kr_level level = mode.instance.level;
-  set_top(level, new ModeEntry{&mode, this_thread.modes[level], this_thread.depth});
+  record_ancestors(mode, entered_modes(level));
+  set_any_top(level, new ModeEntry{&mode, thread.modes[level], thread.depth,
+                                   mode.switches_off & ~thread.excluded});
   ++mode.references;
+  thread.excluded |= mode.switches_off;
 }
 
 void pop_mode(kr_mode& mode) {
   const kr_level level = mode.instance.level;
   const ModeEntry* top = this_thread.modes[level];
+  if (top != nullptr && top->depth == ModeEntry::scoped) {
+    raise(KR_ERROR_VALUE, "cannot leave the mode \"", mode.name, "\": the scope that put \"",
+          top->mode->name, "\" in place has to be left first");
+  }
   if (top == nullptr || top->depth != this_thread.depth) {
     raise(KR_ERROR_VALUE, "cannot leave the mode \"", mode.name,
           "\": it was not entered here, on this thread");
@@ -161,15 +215,14 @@ void pop_mode(kr_mode& mode) {
     raise(KR_ERROR_VALUE, "cannot leave the mode \"", mode.name, "\": \"", top->mode->name,
           "\" is the one entered last");
   }
-  ++mode.references;
-  const OwnedMode held(&mode);
+  const SharedMode held(&mode);
   drop_modes_above(level, top->below);
-  leave(mode);
+  run_leave(mode);
 }
 
 size_t list_modes(kr_level level, kr_mode** out, size_t capacity) noexcept {
   size_t count = 0;
-  const ModeEntry* entry = level <= KR_LEVEL_DISPATCH ? this_thread.modes[level] : nullptr;
+  const ModeEntry* entry = level < level_count ? this_thread.modes[level] : nullptr;
   for (; entry != nullptr && entry->depth != ModeEntry::ambient; entry = entry->below, ++count) {
     if (count < capacity) {
       out[count] = entry->mode;
@@ -179,10 +232,12 @@ size_t list_modes(kr_level level, kr_mode** out, size_t capacity) noexcept {
 }
 
 void drop_modes_above(kr_level level, const ModeEntry* floor) noexcept {
+  forget_abandoned_scopes();
   for (ModeEntry* top = this_thread.modes[level];
        top != floor && top != nullptr && top->depth != ModeEntry::ambient;
        top = this_thread.modes[level]) {
-    set_top(level, top->below);
+    set_any_top(level, top->below);
+    this_thread.excluded &= ~top->switched_off;
     release_mode(top->mode);
     delete top;
   }
@@ -202,11 +257,14 @@ void enter_ambient_modes() {
   for (const kr_level level : {KR_LEVEL_FUNCTION, KR_LEVEL_DISPATCH}) {
     set_top(level, ambient_tops[level]);
   }
+  this_thread.suspended |= ambient_switches;
 }
 
 void drop_entered_modes() noexcept {
-  drop_modes_above(KR_LEVEL_FUNCTION, nullptr);
-  drop_modes_above(KR_LEVEL_DISPATCH, nullptr);
+  drop_scopes();
+  for (kr_level level = 0; level < level_count; ++level) {
+    drop_modes_above(level, nullptr);
+  }
 }
 
 }  // namespace keyrail::core

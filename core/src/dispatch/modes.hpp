@@ -1,13 +1,47 @@
-// Mode instances, and each thread's two stacks of them.
+// Mode instances, and each thread's stacks of them.
 #pragma once
 
+#include <keyrail/modes.h>
+
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "thread_state.hpp"
+
+namespace keyrail::core {
+
+void release_mode(kr_mode* mode) noexcept;
+
+/// A counted reference.
+class SharedMode {
+ public:
+  explicit SharedMode(kr_mode* mode);
+  SharedMode(const SharedMode& other) : SharedMode(other.mode_) {}
+  SharedMode& operator=(SharedMode other) noexcept {
+    std::swap(mode_, other.mode_);
+    return *this;
+  }
+  ~SharedMode() { release_mode(mode_); }
+
+  kr_mode* get() const { return mode_; }
+  kr_mode* operator->() const { return mode_; }
+  kr_mode* release() { return std::exchange(mode_, nullptr); }
+
+ private:
+  kr_mode* mode_;
+};
+
+inline bool holds(std::span<const SharedMode> modes, const kr_mode* mode) {
+  return std::any_of(modes.begin(), modes.end(),
+                     [&](const SharedMode& one) { return one.get() == mode; });
+}
+
+}  // namespace keyrail::core
 
 struct kr_mode {
   std::string name;
@@ -17,6 +51,11 @@ struct kr_mode {
   std::atomic<uint64_t> references = 1;
   /// Recursive, since a mode can be on a stack twice, or see its own decomposition.
   std::recursive_mutex mutex;
+  /// For a switch: the keys that it excludes.
+  kr_key_set switches_off = 0;
+  /// These two are written in ancestors.cpp.
+  std::atomic<bool> was_entered = false;
+  std::vector<keyrail::core::SharedMode> ancestors;
 
   bool has(uint32_t flag) const { return (instance.flags & flag) != 0; }
 };
@@ -26,11 +65,15 @@ namespace keyrail::core {
 struct ModeEntry {
   /// The depth of entries from KEYRAIL_MODES, which lie under every thread's own.
   static constexpr uint32_t ambient = UINT32_MAX;
+  /// The depth of entries that go only when their scope is left: see mode_scopes.hpp.
+  static constexpr uint32_t scoped = UINT32_MAX - 1;
 
   kr_mode* mode;
   ModeEntry* below;
   /// The thread's depth when it was entered. Only code at that depth may leave it.
   uint32_t depth;
+  /// For a switch: the keys that were not excluded before it.
+  kr_key_set switched_off = 0;
 };
 
 constexpr kr_key_set key_of(kr_level level) {
@@ -42,6 +85,9 @@ inline void set_top(kr_level level, ModeEntry* entry) noexcept {
   thread.modes[level] = entry;
   thread.keys = entry != nullptr ? thread.keys | key_of(level) : thread.keys & ~key_of(level);
 }
+
+/// The same for any level. Switches have no key.
+void set_any_top(kr_level level, ModeEntry* entry) noexcept;
 
 /// Holds other threads back from a mode that is not thread-safe, while it lives. It takes all such
 /// modes that the call has yet to meet at once and in a fixed order, or two threads that stack the
@@ -97,8 +143,11 @@ class StackTop {
 
 kr_mode* create_mode(std::string_view spec, std::span<const kr_option> options);
 kr_mode* wrap_mode(const char* name, const kr_mode_instance& instance);
-void release_mode(kr_mode* mode) noexcept;
+kr_mode* mode_of_type(uint32_t number, kr_level level);
 
+/// Call before a thread's stacks gain an entry.
+void prepare_to_enter_modes();
+void run_leave(kr_mode& mode);
 void push_mode(kr_mode& mode);
 void pop_mode(kr_mode& mode);
 size_t list_modes(kr_level level, kr_mode** out, size_t capacity) noexcept;

@@ -147,6 +147,15 @@ void add_mode(Plugin* plugin, const kr_mode_def& def) {
       {plugin->manifest.name, name, whole, plugin->manifest.options[name]});
 }
 
+void add_switch(Plugin* plugin, const char* name, kr_key_set excluded) {
+  Contribution& contribution = contribution_of(plugin);
+  checked_name(*plugin, KR_PROVIDES_MODES, contribution.modes, name);
+  if (excluded == 0) {
+    raise(KR_ERROR_VALUE, "the switch \"", name, "\" excludes no key");
+  }
+  contribution.modes.push_back({plugin->manifest.name, name, {}, {}, excluded});
+}
+
 kr_key_set add_key(Plugin* plugin, const kr_key_def& def) {
   Contribution& contribution = contribution_of(plugin);
   const kr_key_def whole = read_sized(def);

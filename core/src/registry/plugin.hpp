@@ -16,6 +16,8 @@ struct ModeFactory {
   std::string name;
   kr_mode_def def;
   std::vector<OptionSpec> options;
+  /// For a switch, which has no `def`: the keys that it excludes.
+  kr_key_set switches_off = 0;
 };
 
 /// What one start of a plugin registered. Nothing in it moves, and it is never freed.
@@ -70,6 +72,7 @@ void add_kernel(Plugin* plugin, const kr_kernel_def& def);
 void add_fallback(Plugin* plugin, kr_closure fallback);
 kr_device add_backend(Plugin* plugin, const kr_backend& table);
 void add_mode(Plugin* plugin, const kr_mode_def& def);
+void add_switch(Plugin* plugin, const char* name, kr_key_set excluded);
 kr_key_set add_key(Plugin* plugin, const kr_key_def& def);
 uint32_t add_type(Plugin* plugin, const kr_type_def& def);
 

@@ -1,8 +1,7 @@
 #include <keyrail/mode.hpp>
 
 #include <keyrail/closure.hpp>
-
-#include <vector>
+#include <keyrail/mode_stack.hpp>
 
 namespace keyrail {
 namespace {
@@ -29,26 +28,14 @@ kr_mode_instance detail::instance_of(std::unique_ptr<Mode> mode) {
 }
 
 ModeGuard::ModeGuard(const std::string& spec, const ModeOptions& options) {
-  std::vector<kr_option> raw_options;
-  for (const auto& [name, value] : options) {
-    raw_options.push_back({name.c_str(), value.c_str()});
-  }
-  kr_mode* mode = nullptr;
-  check(api().mode_create(spec.c_str(), raw_options.data(), raw_options.size(), &mode));
-  enter(mode);
+  enter(ModeRef(spec, options).release());
 }
 
 ModeGuard::ModeGuard(const std::string& name, std::unique_ptr<Mode> mode) {
-  const kr_mode_instance instance = detail::instance_of(std::move(mode));
-  kr_mode* wrapped = nullptr;
-  check(api().mode_wrap(name.c_str(), &instance, &wrapped));
-  enter(wrapped);
+  enter(ModeRef(name, std::move(mode)).release());
 }
 
-ModeGuard::ModeGuard(kr_mode* mode) {
-  api().mode_retain(mode);
-  enter(mode);
-}
+ModeGuard::ModeGuard(kr_mode* mode) { enter(ModeRef::share(mode).release()); }
 
 ModeGuard::~ModeGuard() {
   if (entered_ && api().mode_pop(raw()) == KR_FAILED) {
@@ -63,10 +50,7 @@ void ModeGuard::enter(kr_mode* owned) {
 }
 
 void ModeGuard::leave() {
-  const auto entries = [] {
-    return api().mode_stack(KR_LEVEL_FUNCTION, nullptr, 0) +
-           api().mode_stack(KR_LEVEL_DISPATCH, nullptr, 0);
-  };
+  const auto entries = [&] { return api().mode_stack(modes_api().level(raw()), nullptr, 0); };
   if (entered_) {
     // A refused pop changes nothing, but one whose `leave` failed has still happened.
     const size_t before = entries();

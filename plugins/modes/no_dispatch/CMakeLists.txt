@@ -1,0 +1,1 @@
+keyrail_add_plugin(no_dispatch SOURCES plugin.c)
