@@ -18,4 +18,4 @@ function(keyrail_add_test name)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
-keyrail_add_folders(support/* core sdk/* plugins/*/* apps/*)
+keyrail_add_folders(support/* core sdk/* plugins/*/* apps/* docs)
