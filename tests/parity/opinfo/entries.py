@@ -153,7 +153,7 @@ class EntryCheck:
     def check_core_calls(self, function, args, kwargs, error_type=None):
         self.lowered.error_type = error_type
         # The mode records Keyrail's errors, so what gets here is PyTorch's.
-        with contextlib.suppress(*REFUSALS):
+        with contextlib.suppress(error_type or (), *REFUSALS):
             outcome(self.lowered.around(function), args, kwargs)
         self.lowered.error_type = None
 
