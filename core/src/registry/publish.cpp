@@ -54,11 +54,48 @@ struct Offer {
   const Kernel* kernel;
 };
 
+/// By operator name.
+using Offers = std::unordered_map<std::string_view, std::vector<Offer>>;
+
+// On a device with no data, the results that a shape rule declares are already complete. So this
+// kernel, which does nothing, serves every such operator there, whichever plugin declares it.
+const Kernel* shape_kernel_of(const Backend& backend) {
+  static auto* const kernels = new std::unordered_map<uint16_t, Kernel>();
+  kr_kernel_def def{};
+  def.dtypes = KR_ALL_DTYPES;
+  def.run.function = [](void*, const kr_call*, const kr_value*, kr_value*) -> kr_status {
+    return KR_OK;
+  };
+  const Kernel kernel{backend.plugin, backend.name, {}, def, KR_MAX_ARGUMENTS};
+  return &kernels->try_emplace(backend.number, kernel).first->second;
+}
+
+void offer_shape_kernels(const Plugin& provider, std::span<Plugin* const> ranked, Offers& offers) {
+  for (const Backend& backend : provider.contribution->backends) {
+    if ((backend.table.flags & KR_BACKEND_NO_DATA) == 0) {
+      continue;
+    }
+    const Kernel* kernel = shape_kernel_of(backend);
+    for (const Plugin* plugin : ranked) {
+      if (!has_started(plugin)) {
+        continue;
+      }
+      for (const auto& [name, op] : plugin->contribution->operators) {
+        if (op->shape_rule.function != nullptr && (op->flags & KR_OP_DATA_DEPENDENT) == 0) {
+          offers[name].push_back({&provider, kernel});
+        }
+      }
+    }
+  }
+}
+
 Routes routes_of(const Operator& op, const std::vector<Offer>& offers,
                  std::span<Plugin* const> ranked) {
   Routes routes;
   for (const auto& [plugin, kernel] : offers) {
-    if (kernel->argument_count > op.argument_count || !agree(kernel->schema, op.parsed)) {
+    const bool has_schema = !kernel->schema.name.empty();
+    if (has_schema &&
+        (kernel->argument_count > op.argument_count || !agree(kernel->schema, op.parsed))) {
       continue;
     }
     if (!kernel->device.empty()) {
@@ -80,12 +117,13 @@ Routes routes_of(const Operator& op, const std::vector<Offer>& offers,
 }
 
 void publish_routes(std::span<Plugin* const> ranked) {
-  std::unordered_map<std::string_view, std::vector<Offer>> offers;
+  Offers offers;
   for (const Plugin* plugin : ranked) {
     if (has_started(plugin)) {
       for (const Kernel& kernel : plugin->contribution->kernels) {
         offers[kernel.schema.name].push_back({plugin, &kernel});
       }
+      offer_shape_kernels(*plugin, ranked, offers);
     }
   }
   for (const Plugin* plugin : ranked) {

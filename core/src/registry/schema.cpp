@@ -20,7 +20,7 @@ struct BaseType {
   kr_kind list;
 };
 
-// Types that no kind of value stands for yet can only be given as None.
+// A generator travels as a tensor that holds its state.
 constexpr auto base_types = std::to_array<BaseType>({
     {"Tensor", kind_bit(KR_TENSOR), KR_TENSOR_LIST},
     {"int", kind_bit(KR_INT), KR_INT_LIST},
@@ -37,7 +37,7 @@ constexpr auto base_types = std::to_array<BaseType>({
     {"MemoryFormat", kind_bit(KR_INT), KR_INT_LIST},
     {"str", kind_bit(KR_STRING), KR_LIST},
     {"Dimname", kind_bit(KR_STRING), KR_LIST},
-    {"Generator", 0, KR_LIST},
+    {"Generator", kind_bit(KR_TENSOR), KR_TENSOR_LIST},
     {"Any", anything, KR_LIST},
 });
 

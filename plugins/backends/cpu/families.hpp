@@ -14,6 +14,7 @@ void add_division_kernels(const Kernels& kernels);
 void add_indexing_kernels(const Kernels& kernels);
 void add_normalization_kernels(const Kernels& kernels);
 void add_ordering_kernels(const Kernels& kernels);
+void add_random_kernels(const Kernels& kernels);
 void add_reduction_kernels(const Kernels& kernels);
 void add_unary_kernels(const Kernels& kernels);
 

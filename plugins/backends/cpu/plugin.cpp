@@ -18,6 +18,7 @@ KEYRAIL_PLUGIN(plugin) {
   add_indexing_kernels(kernels);
   add_normalization_kernels(kernels);
   add_ordering_kernels(kernels);
+  add_random_kernels(kernels);
   add_reduction_kernels(kernels);
   add_unary_kernels(kernels);
 }

@@ -35,6 +35,8 @@ RESULT_TYPES = {
 }
 # Optional arguments that mean nothing here. The functions pass None for them.
 OMITTED = ("layout", "pin_memory", "generator")
+# A factory's out= form takes these from the tensor to write.
+FACTORY_OPTIONS = ("dtype", "layout", "device", "pin_memory")
 # A function named `std` would be ambiguous with the namespace after `using namespace keyrail`.
 RENAMED = {"std": "stddev"}
 
@@ -141,6 +143,10 @@ def functions_of(declaration: Declaration) -> Iterator[Function]:
 
     if (given := declaration.modifiers.get("with_out")) is not None:
         outs = given[1:] or [each.name or "out" for each in declaration.results]
+        if any(each.name == "pin_memory" for each in declaration.arguments):
+            parameters = [each for each in parameters if each.name not in FACTORY_OPTIONS]
+            arguments = zip(declaration.arguments, values, strict=True)
+            values = [value for each, value in arguments if each.name not in FACTORY_OPTIONS]
         yield Function(
             f"{name}_out",
             f"{name}.{given[0]}",

@@ -11,7 +11,7 @@ def manual_seed(seed: int) -> None:
     seed = operator.index(seed)
     if not -(1 << 63) <= seed < 1 << 64:
         raise ValueError(f"a seed must fit in 64 bits, got {seed}")
-    ops.keyrail.manual_seed(seed - (1 << 64) if seed >= 1 << 63 else seed)
+    ops.aten.manual_seed(seed - (1 << 64) if seed >= 1 << 63 else seed)
 
 
 def set_num_threads(count: int) -> None:

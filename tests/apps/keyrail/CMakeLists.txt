@@ -6,4 +6,4 @@ target_compile_definitions(test_command PRIVATE
   KEYRAIL_COMMAND="$<TARGET_FILE:keyrail>"
   KEYRAIL_DEFERRED_FOLDER="$<TARGET_FILE_DIR:keyrail_deferred>"
   KEYRAIL_DIGITS="${PROJECT_SOURCE_DIR}/apps/examples/digits")
-add_dependencies(test_command demo_parts keyrail_deferred)
+add_dependencies(test_command demo_parts keyrail_meta keyrail_deferred)

@@ -49,3 +49,14 @@ TEST_CASE("ops gives the routes of the device asked for") {
   REQUIRE(table.size() > 1);
   CHECK(table[1].starts_with("fallback "));
 }
+
+TEST_CASE("meta prints the shapes of the outputs, and has nothing to save") {
+  const Words words = {"run", pt2("constant_scalars"), "--device", "meta"};
+  CHECK(output_of(words) == "tensor(..., device='meta', size=(4,))\n");
+
+  const ScratchFolder folder;
+  Words saving = words;
+  saving.insert(saving.end(), {"-o", folder / "out.npy"});
+  CHECK(failure_of(saving, 1) == Contains("no elements"));
+  CHECK_FALSE(std::filesystem::exists(folder / "out.npy"));
+}

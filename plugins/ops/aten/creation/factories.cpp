@@ -62,8 +62,8 @@ Tensor filled(IntList sizes, Scalar value, const Options& options) {
   return fill_(empty(sizes, options.dtype, options.device), value);
 }
 
-Tensor filled_like(const Call& call, Scalar value, size_t first_option) {
-  const Options options = options_like_self(call, first_option);
+Tensor filled_like(const Call& call, Scalar value) {
+  const Options options = options_like_self(call, first_option(call.op()));
   const MemoryFormat format = format_of(call, MemoryFormat::preserve);
   return fill_(empty_like(call.arg<Tensor>(0), options.dtype, options.device, format), value);
 }
@@ -75,7 +75,7 @@ Tensor constant(Call& call) {
 
 template <int value>
 Tensor constant_like(Call& call) {
-  return filled_like(call, value, 1);
+  return filled_like(call, value);
 }
 
 template <int value>
@@ -88,7 +88,7 @@ Tensor full(Call& call) {
   return filled(call.arg<IntList>(0), value, options_at(call, 2, dtype_for(value)));
 }
 
-Tensor full_like(Call& call) { return filled_like(call, call.arg<Scalar>(1), 2); }
+Tensor full_like(Call& call) { return filled_like(call, call.arg<Scalar>(1)); }
 
 Tensor new_full(Call& call) {
   return filled(call.arg<IntList>(1), call.arg<Scalar>(2), options_like_self(call, 3));

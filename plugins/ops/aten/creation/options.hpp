@@ -10,6 +10,15 @@ struct Options {
   Device device;
 };
 
+/// Where the four start in a schema that has them.
+inline size_t first_option(Operator op) {
+  size_t layout = 1;
+  while (std::string_view(op.arguments()[layout]->name) != "layout") {
+    ++layout;
+  }
+  return layout - 1;
+}
+
 /// Reads them from argument `first` on. The device defaults to the call's.
 inline Options options_at(const Call& call, size_t first, DType usual_dtype) {
   const int64_t layout = call.arg<std::optional<int64_t>>(first + 1).value_or(KR_LAYOUT_STRIDED);

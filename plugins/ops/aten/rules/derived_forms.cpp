@@ -1,5 +1,6 @@
 #include "rules/derived_forms.hpp"
 
+#include "creation/options.hpp"
 #include "rules/overlap.hpp"
 #include "rules/promotion.hpp"
 
@@ -122,10 +123,20 @@ void write_out(const Tensor& out, const Tensor& result) {
   check(api().tensor_assign(out.raw(), result.to(out.dtype()).raw()));
 }
 
+// A factory's out= form has no options: they are those of the tensor to write.
+Results call_factory(Operator op, List<kr_value> args, List<kr_value> outs) {
+  const Tensor& out = unbox<Tensor>(outs[0]);
+  std::vector<kr_value> all(args.begin(), args.end());
+  all.insert(all.begin() + static_cast<int64_t>(first_option(op)),
+             {box(out.dtype()), {}, box(out.device()), {}});
+  return call_offering(op, all, outs);
+}
+
 void run_out(const Call& call, Operator op) {
-  const List<kr_value> args = call.args().first(op.arguments().size());
-  const List<kr_value> outs = call.args().subspan(args.size());
-  const Results results = call_offering(op, args, outs);
+  const List<kr_value> outs = call.args().last(op.results().size());
+  const List<kr_value> args = call.args().first(call.args().size() - outs.size());
+  const bool is_factory = args.size() < op.arguments().size();
+  const Results results = (is_factory ? call_factory : call_offering)(op, args, outs);
   for (size_t i = 0; i < outs.size(); ++i) {
     check_assignable(unbox<Tensor>(outs[i]), results.tensor(i));
   }

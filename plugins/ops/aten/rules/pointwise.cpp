@@ -47,7 +47,8 @@ List<kr_value> promoted(const Call& call, const Pointwise& rule) {
 
 DType computation_dtype(const Call& call, const Pointwise& rule) {
   const DType common = result_type(promoted(call, rule));
-  return rule.converts_to_float && !is_floating(common) ? default_dtype : common;
+  return rule.converts_to_float && category_of(common) < Category::floating ? default_dtype
+                                                                            : common;
 }
 
 DType operand_dtype(const Pointwise& rule, size_t i, DType computation) {

@@ -13,7 +13,11 @@ void promote(MaybeDType& common, DType dtype) {
 }
 
 MaybeDType outranking(MaybeDType higher, MaybeDType lower) {
-  return !higher || (lower && category_of(*lower) > category_of(*higher)) ? lower : higher;
+  if (!higher || !lower || category_of(*lower) <= category_of(*higher)) {
+    return higher ? higher : lower;
+  }
+  // A complex number makes floats complex, but leaves their precision alone.
+  return is_floating(*higher) ? complex_dtype(*higher) : lower;
 }
 
 template <class T>
@@ -41,6 +45,9 @@ DType promote_types(DType left, DType right) {
   if (left == right) {
     return left;
   }
+  if (is_complex(left) || is_complex(right)) {
+    return complex_dtype(promote_types(real_dtype(left), real_dtype(right)));
+  }
   if (category_of(left) != category_of(right)) {
     return category_of(left) > category_of(right) ? left : right;
   }
@@ -67,7 +74,7 @@ DType result_type(List<kr_value> operands) {
 }
 
 Scalar cast_number(Scalar number, DType dtype) {
-  return visit_dtype(dtype, [&]<class T>(std::type_identity<T>) {
+  return visit_dtype(real_dtype(dtype), [&]<class T>(std::type_identity<T>) {
     if constexpr (std::is_class_v<T>) {
       return Scalar(static_cast<float>(number.to<T>()));
     } else {
@@ -90,7 +97,8 @@ double largest_finite(DType dtype) {
 }
 
 void check_fits(Scalar number, DType dtype) {
-  if (!visit_dtype(dtype, [&]<class T>(std::type_identity<T>) { return fits<T>(number); })) {
+  const auto fits_type = [&]<class T>(std::type_identity<T>) { return fits<T>(number); };
+  if (!visit_dtype(real_dtype(dtype), fits_type)) {
     fail(ErrorKind::value, "the value ", number, " cannot be converted to ", dtype,
          " without overflow");
   }
@@ -101,11 +109,15 @@ void check_dtype(DType dtype, kr_dtype_set accepted) {
     return;
   }
   std::vector<std::string> names;
-  for (const DType each : each_real_dtype) {
-    if (contains(accepted, each)) {
-      names.emplace_back(name_of(each));
+  const auto add_accepted = [&](List<DType> dtypes) {
+    for (const DType each : dtypes) {
+      if (contains(accepted, each)) {
+        names.emplace_back(name_of(each));
+      }
     }
-  }
+  };
+  add_accepted(each_real_dtype);
+  add_accepted({DType::complex64, DType::complex128});
   fail(ErrorKind::type, "it is not defined for ", dtype, "; convert to one of ", names);
 }
 

@@ -8,9 +8,12 @@ namespace keyrail::aten {
 /// For float numbers, for integers given to float functions, and for factories.
 inline constexpr DType default_dtype = DType::float32;
 
-enum class Category { boolean, integer, floating };
+enum class Category { boolean, integer, floating, complex };
 
 constexpr Category category_of(DType dtype) {
+  if (is_complex(dtype)) {
+    return Category::complex;
+  }
   if (is_floating(dtype)) {
     return Category::floating;
   }
@@ -23,6 +26,11 @@ constexpr bool can_cast(DType from, DType to) { return category_of(from) <= cate
 /// The dtype in which to compute a result that is rounded to `dtype` at the end.
 constexpr DType widened(DType dtype) { return is_half(dtype) ? DType::float32 : dtype; }
 inline Tensor widened(const Tensor& x) { return x.to(widened(x.dtype())); }
+
+/// The complex dtype whose parts hold this one. Bools and integers get the default's.
+constexpr DType complex_dtype(DType dtype) {
+  return real_dtype(dtype) == DType::float64 ? DType::complex128 : DType::complex64;
+}
 
 constexpr bool contains(kr_dtype_set set, DType dtype) {
   return (set & KR_DTYPE_BIT(static_cast<kr_dtype>(dtype))) != 0;

@@ -58,7 +58,13 @@ std::string SchemaText::copy() const {
 
 std::string SchemaText::out(std::string_view overload, std::span<const char* const> names) const {
   std::string arguments(arguments_);
-  if (arguments.find("*, ") == std::string::npos) {
+  // The tensor to write stands in for a factory's options.
+  constexpr std::string_view last_option = "bool? pin_memory=None";
+  if (const size_t last = arguments.find(last_option); last != std::string::npos) {
+    const size_t first = arguments.find(", ScalarType? dtype");
+    arguments.erase(first, last + last_option.size() - first);
+  }
+  if (arguments.find(", *") == std::string::npos) {
     arguments += ", *";
   }
   std::string results;

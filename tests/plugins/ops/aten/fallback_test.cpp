@@ -95,5 +95,6 @@ TEST_CASE("the fallback can be forbidden") {
 
 TEST_CASE("a device with no data cannot fall back") {
   const Tensor x = kr::empty({2}, DType::float32, test_device("hollow"));
-  CHECK(error_of([&] { kr::exp(x); }) == Contains("no elements to copy to the host"));
+  CHECK(error_of([&] { kr::Operator("probe::tail").call(x); }) ==
+        Contains("no elements to copy to the host"));
 }
