@@ -8,6 +8,7 @@
 #include "dispatch/interposers.hpp"
 #include "dispatch/modes.hpp"
 #include "dispatch/modes_extension.hpp"
+#include "dispatch/overrides.hpp"
 #include "entry_points.hpp"
 #include "loader/catalog.hpp"
 #include "loader/search_path.hpp"
@@ -55,6 +56,9 @@ const void* find_extension(const char* name) {
   const std::string_view wanted = name != nullptr ? name : "";
   if (wanted == KR_MODES_EXTENSION) {
     return &modes_extension;
+  }
+  if (wanted == KR_SUBCLASS_EXTENSION) {
+    return &subclass_api;
   }
   return nullptr;
 }

@@ -5,7 +5,6 @@
 #include "value.hpp"
 
 namespace keyrail::core {
-namespace {
 
 bool derives_from(const Type* type, const Type* base) {
   while (type != nullptr && type != base) {
@@ -13,8 +12,6 @@ bool derives_from(const Type* type, const Type* base) {
   }
   return type != nullptr;
 }
-
-}  // namespace
 
 std::vector<const Type*> subclasses_in(std::span<const kr_value> args, kr_key_set key) {
   std::vector<const Type*> order;

@@ -8,6 +8,8 @@
 
 namespace keyrail::core {
 
+bool derives_from(const Type* type, const Type* base);
+
 /// The types of the tensors that carry `key`, in argument order, but each before its bases.
 std::vector<const Type*> subclasses_in(std::span<const kr_value> args, kr_key_set key);
 

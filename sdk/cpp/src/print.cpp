@@ -1,5 +1,8 @@
 #include <keyrail/print.hpp>
 
+#include <keyrail/scope.hpp>
+#include <keyrail/subclass.hpp>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -8,7 +11,10 @@
 namespace keyrail {
 namespace {
 
-constexpr std::string_view opening = "tensor(";
+std::string opening_of(const Tensor& tensor) {
+  const TensorType type = TensorType::of(tensor);
+  return type == TensorType() ? "tensor(" : printable(type.name()) + "(";
+}
 
 // Among the indices to show, this one stands for those left out.
 constexpr int64_t gap = -1;
@@ -82,15 +88,15 @@ class Notation {
 // The part in brackets, for a strided host tensor that is not empty.
 class Elements {
  public:
-  Elements(const Tensor& tensor, const PrintOptions& options)
-      : tensor_(tensor), options_(options), notation_(shown_values(), options) {}
+  Elements(const Tensor& tensor, size_t margin, const PrintOptions& options)
+      : tensor_(tensor), margin_(margin), options_(options), notation_(shown_values(), options) {}
 
   std::string render(int64_t dim = 0, int64_t offset = 0) const {
     if (dim == tensor_.dim()) {
       return notation_.padded(at(offset));
     }
     const int64_t inner_dims = tensor_.dim() - dim - 1;
-    const size_t indent = opening.size() + dim;
+    const size_t indent = margin_ + dim;
     const size_t room = options_.line_width - std::min<size_t>(indent, options_.line_width);
     const size_t per_line =
         inner_dims > 0 ? 1 : std::max<size_t>(1, room / (notation_.width() + 2));
@@ -160,6 +166,7 @@ class Elements {
   }
 
   const Tensor& tensor_;
+  size_t margin_;
   const PrintOptions& options_;
   Notation notation_;
 };
@@ -175,10 +182,11 @@ std::string render_elements(const Tensor& tensor, const PrintOptions& options) {
   if (tensor.numel() == 0) {
     return "[]";
   }
+  const ExcludeKeys no_subclass(KR_KEY_OVERRIDE);
   const Tensor host = tensor.to(Device());
   const Tensor strided = host.raw()->layout == KR_LAYOUT_STRIDED ? host : host.contiguous();
   tensor.device().synchronize();
-  return Elements(strided, options).render();
+  return Elements(strided, opening_of(tensor).size(), options).render();
 }
 
 std::string python_tuple(const std::vector<std::string>& items) {
@@ -215,6 +223,9 @@ std::vector<std::string> notes_on(const Tensor& tensor) {
     }
     notes.push_back("names=" + python_tuple(names));
   }
+  for (const kr_field& field : metadata_of(tensor)) {
+    notes.push_back(text(printable(field.name), "=", describe(field.value)));
+  }
   return notes;
 }
 
@@ -224,6 +235,7 @@ std::string to_string(const Tensor& tensor, const PrintOptions& options) {
   if (!tensor) {
     return "None";
   }
+  const std::string opening = opening_of(tensor);
   std::string out = text(opening, render_elements(tensor, options));
   // PyTorch takes the last line of the elements for two characters longer than it is.
   size_t column = out.size() - (out.rfind('\n') + 1) + 2;

@@ -22,6 +22,14 @@ const Operator& to_copy() {
   return op;
 }
 
+// An override sees a method even when that has nothing to change.
+bool is_overridden(const Tensor& tensor) { return (tensor.raw()->keys & KR_KEY_OVERRIDE) != 0; }
+
+const Operator& to_options() {
+  static const Operator op("aten::to.dtype_layout");
+  return op;
+}
+
 }  // namespace
 
 Tensor Tensor::empty(IntList sizes, DType dtype, Device device) {
@@ -84,16 +92,22 @@ void Tensor::set_names(const std::vector<std::string>& names) const {
 }
 
 Tensor Tensor::to(DType dtype) const {
+  if (is_overridden(*this)) {
+    return to_options().call(*this, dtype);
+  }
   return dtype == this->dtype() ? *this : to_copy().call(*this, dtype);
 }
 
 Tensor Tensor::to(Device device) const {
+  if (is_overridden(*this)) {
+    return to_options().call(*this, std::nullopt, std::nullopt, device);
+  }
   return device == this->device() ? *this
                                   : to_copy().call(*this, std::nullopt, std::nullopt, device);
 }
 
 Tensor Tensor::contiguous() const {
-  if (is_contiguous()) {
+  if (is_contiguous() && !is_overridden(*this)) {
     return *this;
   }
   static const Operator op("aten::contiguous");
