@@ -63,6 +63,13 @@ typedef struct kr_subclass_api {
   kr_status (*overridable_functions)(kr_operator_visitor visit, void* user);
 } kr_subclass_api;
 
+static_assert(offsetof(kr_field, value) == 8, "kr_field.value");
+static_assert(offsetof(kr_subclass_api, derives_from) == 8, "kr_subclass_api.derives_from");
+static_assert(offsetof(kr_subclass_api, default_override) == 48,
+              "kr_subclass_api.default_override");
+static_assert(offsetof(kr_subclass_api, overridable_functions) == 104,
+              "kr_subclass_api.overridable_functions");
+
 static inline const kr_subclass_api* kr_get_subclass_api(const kr_api* api) {
   return (const kr_subclass_api*)api->extension(KR_SUBCLASS_EXTENSION);
 }

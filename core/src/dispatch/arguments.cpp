@@ -74,6 +74,16 @@ kr_value item_of(const kr_value& list, size_t i) {
   }
 }
 
+// With a named argument, the plugin for names would have put a position in its place.
+const kr_value* name_given_as_dim(const Parameter& parameter, const kr_value& value) {
+  const std::span items(value.kind == KR_LIST ? value.as.items : &value,
+                        value.kind == KR_LIST ? value.size : 1);
+  const auto found = std::ranges::find(items, KR_STRING, &kr_value::kind);
+  const bool is_dim = parameter.name.find("dim") != std::string::npos &&
+                      takes(parameter.kinds | parameter.item_kinds, KR_INT);
+  return is_dim && found != items.end() ? &*found : nullptr;
+}
+
 std::string describe_misfit(const Parameter& parameter, const kr_value& value) {
   if (!takes(parameter.kinds, value.kind)) {
     return std::string(kind_name(value.kind));
@@ -134,6 +144,10 @@ Converted::Converted(const Frame& frame) {
     const Parameter& parameter = op.parsed.arguments[i];
     kr_value& value = values_[i] = frame.args[i];
     if (!fits(op, i, value) && !(convert(parameter, value) && fits(op, i, value))) {
+      if (const kr_value* name = name_given_as_dim(parameter, value)) {
+        raise(KR_ERROR_VALUE, "the name \"", std::string_view(name->as.string, name->size),
+              "\" is not found: the tensor has no names");
+      }
       raise(KR_ERROR_TYPE, "argument \"", parameter.name, "\" must be ", parameter.type, ", got ",
             describe_misfit(parameter, value), "\n  schema: ", op.text);
     }

@@ -1,6 +1,7 @@
 #include "safetensors.hpp"
 
 #include "byte_reader.hpp"
+#include "names_metadata.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -187,6 +188,7 @@ TensorFile read_safetensors(const Bytes& file) {
     const Storage storage = elements.storage(size_of(entry.dtype));
     content.tensors.emplace(entry.name, Tensor::over(storage, entry.dtype, entry.sizes));
   }
+  apply_names(content);
   return content;
 }
 
@@ -202,7 +204,7 @@ void write_safetensors(AtomicFile& file, const NamedTensors& tensors,
   }
 
   auto description = nlohmann::json::object();
-  for (const auto& [key, value] : metadata) {
+  for (const auto& [key, value] : with_names(metadata, tensors)) {
     description[std::string(metadata_key)][key] = value;
   }
   uint64_t position = 0;
