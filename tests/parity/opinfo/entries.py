@@ -15,7 +15,7 @@ from opinfo.judging import REFUSALS, Tolerance, Values, attempt, difference, mis
 from opinfo.modes import UNINITIALISED, AsCalled, LoweredToCore, is_composite
 from opinfo.own_entries import OWN_ENTRIES
 from opinfo.randomness import difference_of_distributions
-from opinfo.report import Failure, Kind, Report
+from opinfo.report import OWN_PREFIX, Failure, Kind, Report
 
 # The jiterator entries claim the CPU, but raise on any machine without a GPU.
 ENTRIES = {
@@ -61,18 +61,18 @@ class EntryCheck:
         self.random_samples = 0
 
     def run(self):
-        # Seeding once is much quicker than the iterator's seeding before each sample.
+        # The entry's own iterators take far longer than the checks, as they search the stack.
         set_rng_seed()
         with contextlib.suppress(AttributeError):
             keyrail.manual_seed(0)
-        samples = list(self.entry.sample_inputs("cpu", self.dtype, set_seed=False))
+        samples = list(self.entry.sample_inputs_func(self.entry, "cpu", self.dtype, False))
         for number, sample in enumerate(samples):
             self.check_sample(number, sample)
-        if not self.has_called:
+        if not self.has_called and not self.entry.name.startswith(OWN_PREFIX):
             self.report.add(Failure(Kind.LACKING, "a sample that calls an operator"))
         # Error inputs bring their own dtypes.
         if self.dtype == torch.float32 and self.entry.error_inputs_func:
-            for number, case in enumerate(self.entry.error_inputs("cpu", set_seed=False)):
+            for number, case in enumerate(self.entry.error_inputs_func(self.entry, "cpu")):
                 call = self.entry.op, *arguments_of(case.sample_input)
                 self.check_error(f"error input {number}", case.error_type, *call)
         return self.report

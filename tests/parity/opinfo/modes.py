@@ -52,6 +52,11 @@ def computed_by_keyrail(operator, /, *args, **kwargs):
     return result
 
 
+def is_like(argument, result):
+    """Whether `argument` has room for `result`, with memory of its own for each element."""
+    return torch.is_tensor(argument) and argument.shape == result.shape and argument.is_contiguous()
+
+
 class EagerMode(TorchDispatchMode):
     @classmethod
     def _should_skip_dynamo(cls):
@@ -139,7 +144,7 @@ class LoweredToCore(EagerMode):
             return
         self.with_forms_checked.add(operator)
         inplace, out = CORE[operator]
-        if inplace and getattr(args[0], "shape", None) == result.shape:
+        if inplace and is_like(args[0], result):
             self.check(inplace, args, kwargs)
         if out and isinstance(result, torch.Tensor | tuple):
             accepted = {argument.name for argument in out._schema.arguments}

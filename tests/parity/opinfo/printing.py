@@ -49,6 +49,7 @@ def print_counts(reports):
             calls = sum(report.core_calls.total() for report in chosen)
             failed = sum(report.core_failures.total() for report in chosen)
             print(f"{dtype:10}{len(theirs):8}{whole:8}{cases:8}{calls:12}{failed:8}")
+    print(f"{sum(report.seconds for report in reports):.0f} s of processor time")
 
 
 def print_core_calls(reports):
