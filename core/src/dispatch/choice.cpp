@@ -157,8 +157,18 @@ const kr_closure& adapter_of(const Operator& op) {
   return op.adapter;
 }
 
-void refuse_results(const Context& frame, const std::string& plugin, kr_status status) {
+void check_results(const Context& frame, const std::string& plugin, kr_status status) {
   check(status);
+  const kr_operator& op = *frame.op;
+  bool served = status == KR_OK;
+  for (size_t i = 0; i < op.result_count; ++i) {
+    const kr_value& result = frame.results[i];
+    served &= (op.results[i]->kinds & kind_bit(result.kind)) != 0 &&
+              (result.kind != KR_TENSOR || result.as.tensor != nullptr);
+  }
+  if (served) {
+    return;
+  }
   std::vector<std::string> kinds;
   for (const kr_value& result : std::span(frame.results, frame.op->result_count)) {
     kinds.emplace_back(kind_name(result.kind));

@@ -19,7 +19,7 @@ const Kernel* fallback_for(kr_device device);
 /// For a call that no kernel took: gives the decomposition, or sets the fallback as its kernel.
 const kr_closure* last_resort(Frame& frame);
 const kr_closure& adapter_of(const Operator& op);
-[[noreturn]] void refuse_results(const Context& frame, const std::string& plugin, kr_status status);
+void check_results(const Context& frame, const std::string& plugin, kr_status status);
 
 void declare_result(const kr_call* call, kr_value* slot, const kr_tensor_desc& desc,
                     uint32_t flags);
@@ -75,21 +75,20 @@ inline bool apply_shape_rule(Frame& frame) {
   return last_resort(frame);
 }
 
+[[gnu::always_inline]] inline bool gave_one_tensor(const Context& frame, kr_status status) {
+  return status == KR_OK && frame.called().gives_one_tensor && frame.results->kind == KR_TENSOR &&
+         frame.results->as.tensor != nullptr;
+}
+
 /// Fails unless a callee that was to serve the call has, with results that fit the schema.
-inline void check_served(const Context& frame, const std::string& plugin, kr_status status) {
-  const Operator& op = frame.called();
-  bool served = status == KR_OK;
-  for (size_t i = 0; i < op.result_count; ++i) {
-    const kr_value& result = frame.results[i];
-    served &= (op.results[i]->kinds & kind_bit(result.kind)) != 0 &&
-              (result.kind != KR_TENSOR || result.as.tensor != nullptr);
-  }
-  if (!served) [[unlikely]] {
-    refuse_results(frame, plugin, status);
+[[gnu::always_inline]] inline void check_served(const Context& frame, const std::string& plugin,
+                                                kr_status status) {
+  if (!gave_one_tensor(frame, status)) [[unlikely]] {
+    check_results(frame, plugin, status);
   }
 }
 
-inline void run_kernel(Frame& frame, const Kernel& kernel) {
+[[gnu::always_inline]] inline void run_kernel(Frame& frame, const Kernel& kernel) {
   frame.argument_count = std::min(kernel.argument_count, frame.op->argument_count);
   check_served(frame, kernel.plugin, frame.invoke(kernel.plugin, kernel.def.run));
 }

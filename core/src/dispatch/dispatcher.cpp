@@ -37,10 +37,10 @@ namespace {
   return status == KR_OK ? KR_OK : abandon(op, results);
 }
 
-// The device of a call that meets no key, and whose arguments are plain values that fit the schema
-// and tensors on that one device. For any other call, a device with no backend.
+// The device of a call whose arguments are plain values that fit the schema, and tensors with no
+// keys on that one device. For any other call, a device with no backend.
 inline kr_device plain_device(const Operator& op, const kr_value* args) {
-  kr_key_set keys = this_thread.keys;
+  kr_key_set keys = 0;
   // These two are equal if there are tensors, and all on one device.
   uint32_t any_bits = 0;
   uint32_t common_bits = UINT32_MAX;
@@ -73,12 +73,29 @@ inline bool takes_dtype(const Kernel& kernel, const kr_value& leading) {
   return served == KR_OK ? KR_OK : abandon(*context.op, context.results);
 }
 
+[[gnu::always_inline]] inline kr_status call_kernel(const Operator& op, const kr_value* args,
+                                                    kr_value* results, kr_device device,
+                                                    const Kernel& kernel) noexcept {
+  Context context(op, args, results);
+  context.device = device;
+  context.stream = current_stream(device);
+  context.allocates = true;
+  if (op.shape_rule.function != nullptr) {
+    const kr_status status = context.invoke(op.owner, op.shape_rule);
+    if (status != KR_OK) [[unlikely]] {
+      return status == KR_DECLINED ? call_in_full(op, args, op.argument_count, results)
+                                   : abandon(op, results);
+    }
+  }
+  const kr_status status = context.invoke(kernel.plugin, kernel.def.run);
+  return gave_one_tensor(context, status) ? KR_OK : conclude(context, kernel, status);
+}
+
 }  // namespace
 
 // Note [The shortcut]
-// Most calls need nothing but the shape rule and the first kernel. This function does just that,
-// and hands every other call to `call_in_full` before anything has happened that could not be
-// repeated.
+// Most calls need nothing but the shape rule, the first kernel and the thread's modes, if any. This
+// function sends those straight there, and every other call to `call_in_full`.
 kr_status call(const kr_operator* raw, const kr_value* args, size_t count,
                kr_value* results) noexcept {
   if (raw == nullptr) [[unlikely]] {
@@ -89,27 +106,20 @@ kr_status call(const kr_operator* raw, const kr_value* args, size_t count,
     return call_in_full(op, args, count, results);
   }
   const kr_device device = plain_device(op, args);
-  const Kernel* kernel = op.routes.load(std::memory_order_acquire)->shortcut(device);
-  if (kernel == nullptr || !takes_dtype(*kernel, args[op.leading])) {
-    return call_in_full(op, args, count, results);
+  const kr_key_set active = active_keys(0);
+  if ((active & KR_KEY_FUNCTION_MODE) != 0 && device.backend != 0) {
+    return call_under_function_mode(op, args, results, device);
   }
-
-  Context context(op, args, results);
-  context.device = device;
-  context.stream = current_stream(device);
-  context.allocates = true;
-  if (op.shape_rule.function != nullptr) {
-    const kr_status status = context.invoke(op.owner, op.shape_rule);
-    if (status != KR_OK) [[unlikely]] {
-      return status == KR_DECLINED ? call_in_full(op, args, count, results) : abandon(op, results);
+  const Kernel* kernel = op.routes.load(std::memory_order_acquire)->shortcut(device);
+  if (kernel != nullptr && takes_dtype(*kernel, args[op.leading])) {
+    if (active == 0) [[likely]] {
+      return call_kernel(op, args, results, device, *kernel);
+    }
+    if (active == KR_KEY_DISPATCH_MODE && op.gives_one_tensor && results->kind == KR_NONE) {
+      return call_under_dispatch_mode(op, args, results, device, *kernel);
     }
   }
-  const kr_status status = context.invoke(kernel->plugin, kernel->def.run);
-  if (status == KR_OK && op.gives_one_tensor && results->kind == KR_TENSOR &&
-      results->as.tensor != nullptr) [[likely]] {
-    return KR_OK;
-  }
-  return conclude(context, *kernel, status);
+  return call_in_full(op, args, count, results);
 }
 
 kr_status abandon(const kr_operator& op, kr_value* results) noexcept {

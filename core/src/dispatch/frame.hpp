@@ -13,6 +13,12 @@ struct Visit;
 inline constexpr kr_key_set keys_before_choice =
     KR_KEY_FUNCTION_MODE | KR_KEY_OVERRIDE | KR_PLUGIN_KEYS;
 
+/// Those of the arguments' keys and the thread's that are switched on.
+inline kr_key_set active_keys(kr_key_set of_arguments) {
+  const ThreadState& thread = this_thread;
+  return (of_arguments | thread.keys) & ~(thread.excluded | thread.suspended);
+}
+
 /// What a plugin's function is given as its kr_call, and what the core needs when that comes back.
 struct Context : kr_call {
   Context(const Operator& called, const kr_value* given, kr_value* slots)

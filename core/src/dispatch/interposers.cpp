@@ -4,7 +4,6 @@
 // and a handler's own calls meet exactly the steps that come after it.
 #include "dispatch/interposers.hpp"
 
-#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -27,29 +26,26 @@ struct Visit {
 
 namespace {
 
-kr_key_set active_keys(const Frame& frame) {
-  const ThreadState& thread = this_thread;
-  return (frame.keys | thread.keys) & ~(thread.excluded | thread.suspended);
-}
-
 // Gives whether the handler served the call.
-bool visit_handler(Visit visit, const std::string& plugin, kr_closure handler, kr_key_set suspend) {
+[[gnu::always_inline]] inline bool visit_handler(Visit visit, const std::string& plugin,
+                                                 kr_closure handler, kr_key_set suspend) {
   Frame& frame = visit.frame;
   const Nested nested(suspend);
   Visit* outer = std::exchange(frame.visit, &visit);
   const kr_status status = frame.invoke(plugin, handler);
   frame.visit = outer;
-  if (status != KR_DECLINED) {
-    check_served(frame, plugin, status);
+  if (status == KR_DECLINED) [[unlikely]] {
+    return false;
   }
-  return status == KR_OK;
+  check_served(frame, plugin, status);
+  return true;
 }
 
-bool visit_mode(Frame& frame, ModeEntry& entry, kr_key_set suspend) {
+[[gnu::always_inline]] inline bool visit_mode(Frame& frame, kr_level level, ModeEntry& entry) {
   kr_mode& mode = *entry.mode;
   const Turn turn(entry);
-  const Visit visit{frame, key_of(mode.instance.level), this_thread.suspended, &entry};
-  return visit_handler(visit, mode.plugin, mode.instance.handler, suspend);
+  return visit_handler({frame, key_of(level), this_thread.suspended, &entry}, mode.plugin,
+                       mode.instance.handler, level == KR_LEVEL_DISPATCH ? keys_before_choice : 0);
 }
 
 // `step` is KR_KEY_OVERRIDE or KR_KEY_WRAPPER.
@@ -67,17 +63,20 @@ void visit_subclasses(Frame& frame, kr_key_set step) {
   raise(KR_ERROR_TYPE, "no implementation takes these types: ", declined);
 }
 
-void visit_function_mode(Frame& frame) {
-  ModeEntry& entry = *this_thread.modes[KR_LEVEL_FUNCTION];
-  const StackTop below(KR_LEVEL_FUNCTION, entry.below);
-  if (visit_mode(frame, entry, 0)) {
-    return;
-  }
-  if ((active_keys(frame) & KR_KEY_OVERRIDE) == 0) {
-    raise(KR_ERROR_TYPE, "the mode \"", entry.mode->name,
+[[gnu::noinline]] void hand_to_overrides(Frame& frame, const kr_mode& declined) {
+  if ((active_keys(frame.keys) & KR_KEY_OVERRIDE) == 0) {
+    raise(KR_ERROR_TYPE, "the mode \"", declined.name,
           "\" declined the call, and no argument overrides it");
   }
   visit_subclasses(frame, KR_KEY_OVERRIDE);
+}
+
+[[gnu::always_inline]] inline void visit_function_mode(Frame& frame) {
+  ModeEntry& entry = *this_thread.modes[KR_LEVEL_FUNCTION];
+  const StackTop below(KR_LEVEL_FUNCTION, entry.below);
+  if (!visit_mode(frame, KR_LEVEL_FUNCTION, entry)) {
+    hand_to_overrides(frame, *entry.mode);
+  }
 }
 
 bool visit_keys(Frame& frame, kr_key_set active) {
@@ -96,22 +95,51 @@ bool visit_keys(Frame& frame, kr_key_set active) {
   return false;
 }
 
-void descend(Frame& frame);
+kr_status proceed_below_mode(Frame& frame, const kr_value* args, kr_value* results) noexcept;
+
+[[gnu::noinline]] void visit_wrappers(Frame& frame) {
+  if ((active_keys(frame.keys) & KR_KEY_WRAPPER) == 0) {
+    raise(KR_ERROR_TYPE, "a tensor of the wrapper type ",
+          subclasses_in(frame.arguments(), KR_KEY_WRAPPER).front()->name,
+          " reached a kernel, but has no storage; dispatch is switched off");
+  }
+  visit_subclasses(frame, KR_KEY_WRAPPER);
+}
+
+// The steps after the choice.
+[[gnu::always_inline]] inline void descend(Frame& frame) {
+  if ((active_keys(0) & KR_KEY_DISPATCH_MODE) != 0) {
+    ModeEntry& entry = *this_thread.modes[KR_LEVEL_DISPATCH];
+    const StackTop below(KR_LEVEL_DISPATCH, entry.below);
+    if (!visit_mode(frame, KR_LEVEL_DISPATCH, entry)) {
+      const Nested nested(keys_before_choice);
+      check(proceed_below_mode(frame, frame.args, frame.results));
+    }
+  } else if ((frame.keys & KR_KEY_WRAPPER) != 0) {
+    visit_wrappers(frame);
+  } else {
+    const Nested unseen(keys_before_choice | KR_KEY_DISPATCH_MODE);
+    run_kernel(frame, *frame.kernel);
+  }
+}
 
 const kr_tensor* tensor_in(const kr_value& slot) {
   return slot.kind == KR_TENSOR ? slot.as.tensor : nullptr;
 }
 
-bool slots_are_as_chosen(const Frame& frame) {
-  return std::equal(
-      frame.results, frame.results + frame.op->result_count, frame.chosen_slots.begin(),
-      [](const kr_value& slot, const kr_tensor* was) { return tensor_in(slot) == was; });
+[[gnu::always_inline]] inline bool slots_are_as_chosen(const Frame& frame) {
+  for (size_t i = 0; i < frame.op->result_count; ++i) {
+    if (tensor_in(frame.results[i]) != frame.chosen_slots[i]) [[unlikely]] {
+      return false;
+    }
+  }
+  return true;
 }
 
 // The choice stands for the very call that it was made for, once. Anything else is a new call.
 kr_status proceed_below_mode(Frame& frame, const kr_value* args, kr_value* results) noexcept {
   if (frame.kernel == nullptr || args != frame.args || results != frame.results ||
-      !slots_are_as_chosen(frame)) {
+      !slots_are_as_chosen(frame)) [[unlikely]] {
     frame.kernel = nullptr;
     return call(frame.op, args, frame.op->argument_count, results);
   }
@@ -123,26 +151,11 @@ kr_status proceed_below_mode(Frame& frame, const kr_value* args, kr_value* resul
   return status == KR_OK ? KR_OK : abandon(*frame.op, results);
 }
 
-// The steps after the choice.
-void descend(Frame& frame) {
-  const kr_key_set active = active_keys(frame);
-  if ((active & KR_KEY_DISPATCH_MODE) != 0) {
-    ModeEntry& entry = *this_thread.modes[KR_LEVEL_DISPATCH];
-    const StackTop below(KR_LEVEL_DISPATCH, entry.below);
-    if (!visit_mode(frame, entry, keys_before_choice)) {
-      const Nested nested(keys_before_choice);
-      check(proceed_below_mode(frame, frame.args, frame.results));
-    }
-  } else if ((active & KR_KEY_WRAPPER) != 0) {
-    visit_subclasses(frame, KR_KEY_WRAPPER);
-  } else if ((frame.keys & KR_KEY_WRAPPER) != 0) {
-    raise(KR_ERROR_TYPE, "a tensor of the wrapper type ",
-          subclasses_in(frame.arguments(), KR_KEY_WRAPPER).front()->name,
-          " reached a kernel, but has no storage; dispatch is switched off");
-  } else {
-    const Nested unseen(keys_before_choice | KR_KEY_DISPATCH_MODE);
-    run_kernel(frame, *frame.kernel);
+[[gnu::always_inline]] inline void descend_from_choice(Frame& frame) {
+  for (size_t i = 0; i < frame.op->result_count; ++i) {
+    frame.chosen_slots[i] = tensor_in(frame.results[i]);
   }
+  descend(frame);
 }
 
 // Runs `body` on a frame whose arguments have the kinds that the schema names.
@@ -175,7 +188,7 @@ void keep_arguments_whole(Frame& frame) {
 }
 
 void choose_and_descend(Frame& frame) {
-  const kr_key_set active = active_keys(frame);
+  const kr_key_set active = active_keys(frame.keys);
   if ((active & KR_KEY_DISPATCH_MODE) != 0 && !modes_allow_in_place()) {
     keep_arguments_whole(frame);
   }
@@ -185,14 +198,27 @@ void choose_and_descend(Frame& frame) {
     run_formula(frame, *formula, keys_before_choice);
     return;
   }
-  std::transform(frame.results, frame.results + frame.op->result_count, frame.chosen_slots.begin(),
-                 tensor_in);
-  descend(frame);
+  descend_from_choice(frame);
 }
 
 void run_decomposition(Frame& frame) {
   const Operator& op = frame.called();
   run_formula(frame, apply_shape_rule(frame) ? op.decomposition : adapter_of(op), 0);
+}
+
+// For the very same call, which therefore needs no new survey.
+[[gnu::noinline]] kr_status proceed_to_function_mode(Frame& frame) noexcept {
+  const kr_status status = shielded([&] { visit_function_mode(frame); });
+  return status == KR_OK ? KR_OK : abandon(*frame.op, frame.results);
+}
+
+[[gnu::noinline]] kr_status proceed_below_override(const kr_operator& op, const kr_value* args,
+                                                   kr_value* results) noexcept {
+  const kr_key_set outer = this_thread.suspended;
+  this_thread.suspended |= KR_KEY_FUNCTION_MODE | KR_KEY_OVERRIDE;
+  const kr_status status = call(&op, args, op.argument_count, results);
+  this_thread.suspended = outer;
+  return status;
 }
 
 kr_status refuse_outside_handler() {
@@ -206,7 +232,7 @@ void interpose(Frame& frame) {
     enter_ambient_modes();
   }
   place(frame);
-  const kr_key_set active = active_keys(frame);
+  const kr_key_set active = active_keys(frame.keys);
   if ((active & KR_KEY_FUNCTION_MODE) != 0) {
     visit_function_mode(frame);
   } else if ((active & KR_KEY_OVERRIDE) != 0) {
@@ -216,22 +242,50 @@ void interpose(Frame& frame) {
   }
 }
 
+kr_status call_under_function_mode(const Operator& op, const kr_value* args, kr_value* results,
+                                   kr_device device) noexcept {
+  const kr_status status = shielded([&] {
+    Frame frame(op, args, results);
+    frame.device = device;
+    frame.stream = current_stream(device);
+    visit_function_mode(frame);
+  });
+  return status == KR_OK ? KR_OK : abandon(op, results);
+}
+
+kr_status call_under_dispatch_mode(const Operator& op, const kr_value* args, kr_value* results,
+                                   kr_device device, const Kernel& kernel) noexcept {
+  const kr_status status = shielded([&] {
+    Frame frame(op, args, results);
+    frame.device = device;
+    frame.stream = current_stream(device);
+    frame.allocates = true;
+    if (apply_shape_rule(frame)) [[likely]] {
+      frame.kernel = &kernel;
+      descend_from_choice(frame);
+    } else {
+      run_formula(frame, adapter_of(op), keys_before_choice);
+    }
+  });
+  return status == KR_OK ? KR_OK : abandon(op, results);
+}
+
 kr_status proceed(const kr_call* call, const kr_value* args, kr_value* results) noexcept {
-  if (Context::of(call).visit == nullptr) {
+  const Visit* visit = Context::of(call).visit;
+  if (visit == nullptr) [[unlikely]] {
     return refuse_outside_handler();
   }
-  Frame& frame = Context::of(call).visit->frame;
-  if (frame.visit->step == KR_KEY_DISPATCH_MODE) {
-    return proceed_below_mode(frame, args, results);
+  if (visit->step == KR_KEY_DISPATCH_MODE) {
+    return proceed_below_mode(visit->frame, args, results);
   }
-  ThreadState& thread = this_thread;
-  const kr_key_set outer = thread.suspended;
-  if (frame.visit->step == KR_KEY_OVERRIDE) {
-    thread.suspended |= KR_KEY_FUNCTION_MODE | KR_KEY_OVERRIDE;
+  if (visit->step == KR_KEY_OVERRIDE) {
+    return proceed_below_override(*call->op, args, results);
   }
-  const kr_status status = core::call(frame.op, args, frame.op->argument_count, results);
-  thread.suspended = outer;
-  return status;
+  if ((active_keys(0) & KR_KEY_FUNCTION_MODE) != 0 && args == visit->frame.args &&
+      results == visit->frame.results) {
+    return proceed_to_function_mode(visit->frame);
+  }
+  return core::call(call->op, args, call->op->argument_count, results);
 }
 
 kr_status decompose(const kr_call* call, const kr_value* args, kr_value* results) noexcept {

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <map>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "dispatch/ancestors.hpp"
@@ -88,16 +89,28 @@ void set_any_top(kr_level level, ModeEntry* entry) noexcept {
 void Turn::take(const ModeEntry& entry) {
   const bool is_function = entry.mode->instance.level == KR_LEVEL_FUNCTION;
   const ModeEntry* later = is_function ? this_thread.modes[KR_LEVEL_DISPATCH] : nullptr;
-  for (const ModeEntry* next : {&entry, later}) {
-    for (; next != nullptr; next = next->below) {
-      if (!next->mode->has(KR_MODE_THREAD_SAFE)) {
-        held_.push_back(next->mode);
+  for (bool has_more = true; has_more;) {
+    kr_mode* lowest = nullptr;
+    has_more = false;
+    for (const ModeEntry* next : {&entry, later}) {
+      for (; next != nullptr; next = next->below) {
+        if (next->mode->needs_turn() && next->mode != lowest) {
+          has_more = lowest != nullptr;
+          lowest = has_more ? std::min(lowest, next->mode, std::less()) : next->mode;
+        }
       }
     }
+    lowest->mutex.lock();
+    lowest->holder.store(&this_thread, std::memory_order_relaxed);
+    lowest->next_held = std::exchange(held_, lowest);
   }
-  std::sort(held_.begin(), held_.end(), std::less());
-  for (kr_mode* mode : held_) {
-    mode->mutex.lock();
+}
+
+void Turn::give_up() noexcept {
+  while (held_ != nullptr) {
+    kr_mode* mode = std::exchange(held_, held_->next_held);
+    mode->holder.store(nullptr, std::memory_order_relaxed);
+    mode->mutex.unlock();
   }
 }
 

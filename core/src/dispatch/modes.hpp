@@ -56,8 +56,15 @@ struct kr_mode {
   /// These two are written in ancestors.cpp.
   std::atomic<bool> was_entered = false;
   std::vector<keyrail::core::SharedMode> ancestors;
+  /// The thread whose Turn holds the mutex, and the next mode that the same Turn holds.
+  std::atomic<const keyrail::core::ThreadState*> holder = nullptr;
+  kr_mode* next_held = nullptr;
 
   bool has(uint32_t flag) const { return (instance.flags & flag) != 0; }
+  bool needs_turn() const {
+    return !has(KR_MODE_THREAD_SAFE) &&
+           holder.load(std::memory_order_relaxed) != &keyrail::core::this_thread;
+  }
 };
 
 namespace keyrail::core {
@@ -95,22 +102,23 @@ void set_any_top(kr_level level, ModeEntry* entry) noexcept;
 class Turn {
  public:
   explicit Turn(const ModeEntry& entry) {
-    if (!entry.mode->has(KR_MODE_THREAD_SAFE)) {
+    if (entry.mode->needs_turn()) {
       take(entry);
     }
   }
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
   ~Turn() {
-    for (kr_mode* mode : held_) {
-      mode->mutex.unlock();
+    if (held_ != nullptr) {
+      give_up();
     }
   }
 
  private:
   void take(const ModeEntry& entry);
+  void give_up() noexcept;
 
-  std::vector<kr_mode*> held_;
+  kr_mode* held_ = nullptr;
 };
 
 /// Whether every dispatch mode on this thread's stack has KR_MODE_ALLOWS_IN_PLACE.
