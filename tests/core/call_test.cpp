@@ -257,6 +257,9 @@ TEST_CASE("a kernel is told the scope's threads, site and stream") {
 }
 
 TEST_CASE("a backend's own layout is unpacked for kernels that did not ask for it") {
+  static constexpr auto is_strided = [](const kr_value& /*result*/, const Tensor& x) {
+    return x.raw()->layout == KR_LAYOUT_STRIDED;
+  };
   // Layout 1 holds the negated element.
   struct Packing : ToyBackend {
     Tensor unpack(kr_stream /*stream*/, const Tensor& packed) override {
@@ -268,14 +271,17 @@ TEST_CASE("a backend's own layout is unpacked for kernels that did not ask for i
   install("packing", R"("provides": {"devices": ["packing"], "operators": ["packing"]})",
           [](kr::Plugin& plugin) {
             plugin.add_backend("packing", std::make_unique<Packing>());
-            const auto add = [&](const char* schema, uint32_t flags) {
+            const auto add = [&](const char* schema, uint32_t flags,
+                                 decltype(kr_kernel_def::prepare) prepare = nullptr) {
               plugin.add_operator(schema);
               plugin.kernels("packing").add(schema, [](const Tensor& x) { return number_in(x); },
-                                            {.flags = flags});
+                                            {.prepare = prepare, .flags = flags});
             };
             add("packing::plain(Tensor x) -> float", 0);
             add("packing::aware(Tensor x) -> float", KR_KERNEL_TAKES_LAYOUTS);
             add("packing::write(Tensor(a!) x) -> float", 0);
+            add("packing::view(Tensor(a) x) -> float", 0);
+            add("packing::prepared(Tensor x) -> float", 0, kr::prepare_with<is_strided>);
           });
   const kr::Storage storage = kr::Storage::allocate("packing", 4);
   storage.copy_from(number(-5).storage(), 4);
@@ -287,6 +293,13 @@ TEST_CASE("a backend's own layout is unpacked for kernels that did not ask for i
 
   CHECK(kr::Operator("packing::plain").call<double>(packed) == 5);
   CHECK(kr::Operator("packing::aware").call<double>(packed) == -5);
+  CHECK(kr::Operator("packing::prepared").call<double>(packed) == 5);
+
+  storage.raw()->flags |= KR_STORAGE_CONSTANT;
+  CHECK(kr::Operator("packing::view").call<double>(packed) == 5);
+  CHECK(packed.raw()->layout == 1);
+  storage.raw()->flags &= ~KR_STORAGE_CONSTANT;
+
   CHECK(kr::Operator("packing::write").call<double>(packed) == 5);
   CHECK(packed.raw()->layout == KR_LAYOUT_STRIDED);
 }

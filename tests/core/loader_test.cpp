@@ -1,5 +1,7 @@
 // Manifests, ranking, and plugins that go wrong.
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <filesystem>
@@ -83,6 +85,7 @@ TEST_CASE("a broken manifest is listed with its line and cause") {
   CHECK(fault_of(manifest_for("x", "\"provides\": {},\n\"host_device\": \"cpu\"")) ==
         Contains("line 5: \"host_device\""));
   CHECK(fault_of(replaced(good, "good", std::string(100000, 'a'))) == Contains("longer than"));
+  CHECK(fault_of(replaced(good, "\"devices\"", "\"device\"")) == Contains("has none of the keys"));
   CHECK(fault_of("") == "is empty");
   CHECK(fault_of("[]") == Contains("line 1"));
   CHECK(fault_of(std::string(100000, '[')) == Contains("nest more than 32 deep"));
@@ -182,6 +185,10 @@ TEST_CASE("a library that cannot serve is the error for its device") {
   CHECK(error_for("text", [](Path library, std::string&) {
           write_file(library, std::string(100, 'x'));
         }) == Contains("invalid ELF header"));
+  CHECK(error_for("cut_short", [](Path library, std::string&) {
+          std::filesystem::copy_file(RELAY_LIBRARY, library);
+          std::filesystem::resize_file(library, 2000);
+        }) == Contains("is cut short, at 2000 bytes"));
   CHECK(error_for("foreign", [](Path, std::string& manifest) {
           manifest = replaced(manifest, "foreign.so", CORE_LIBRARY);
         }) == Contains("does not export kr_plugin_entry"));
@@ -268,4 +275,34 @@ TEST_CASE("another plugin's kernel comes and goes while calls run") {
   }
   CHECK_FALSE(done.exchange(true));
   caller.join();
+}
+
+TEST_CASE("a new thread's calls, and a fork's, go on while a plugin is starting") {
+  inc();
+  install("slow", provides_device("slow"), [](kr::Plugin& plugin) {
+    float result = 0;
+    std::thread([&] { result = number_in(inc().call(number(1))); }).join();
+    CHECK(result == 2);
+
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(20);
+      _exit(kr::Operator("toy::inc") == inc() ? 0 : 1);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    CHECK(status == 0);
+    answering("slow", 4)(plugin);
+  });
+  CHECK(answer_on("slow") == 4);
+}
+
+TEST_CASE("a visitor may wait for a thread that uses the registry") {
+  inc();
+  int found = 0;
+  const auto visit = [](void* count, const char* /*folder*/) {
+    std::thread([&] { *static_cast<int*>(count) += kr::Operator("toy::inc") == inc(); }).join();
+  };
+  kr::check(kr::api().list_search_folders(visit, &found));
+  CHECK(found > 0);
 }

@@ -9,6 +9,10 @@ namespace {
 
 Ints strides_of(const Tensor& tensor) { return {tensor.strides().begin(), tensor.strides().end()}; }
 
+struct Packed {
+  std::shared_ptr<int> data = std::make_shared<int>();
+};
+
 // Storage that says when it is freed.
 kr::Storage watched(std::weak_ptr<const void>& watch, uint32_t flags = 0) {
   auto memory = std::make_shared<std::array<float, 8>>();
@@ -102,10 +106,14 @@ TEST_CASE("assigning a tensor changes it for every holder, and frees what it had
   CHECK(number_in(tensor) == 1);
 }
 
+TEST_CASE("assigning a tensor frees the buffer that it was made with") {
+  const Tensor tensor = Tensor::empty({1000}, DType::float32);
+  const std::weak_ptr<int> watch = tensor.storage().attachment<Packed>().data;
+  kr::check(kr::api().tensor_assign(tensor.raw(), number(1).raw()));
+  CHECK(watch.expired());
+}
+
 TEST_CASE("an attachment is made once and dies with its storage") {
-  struct Packed {
-    std::shared_ptr<int> data = std::make_shared<int>();
-  };
   std::weak_ptr<int> watch;
   {
     const Tensor tensor = number(1);

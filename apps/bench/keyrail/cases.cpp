@@ -2,6 +2,7 @@
 //
 // Times the model, or without one the single operators. It is the twin of libtorch/cases.cpp.
 #include <keyrail/aten.hpp>
+#include <keyrail/mode.hpp>
 #include <keyrail/model.hpp>
 #include <keyrail/tensor_files.hpp>
 

@@ -4,6 +4,7 @@
 #include "support/scratch_folder.hpp"
 
 #include <cmath>
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <thread>
 
@@ -140,6 +141,14 @@ TEST_CASE("a log that cannot be opened or written is an error") {
   const kr::ModeGuard logging("logging:file=/dev/full");
   CHECK(error_of([] { call("aten::neg", matrix()); }) ==
         Contains("cannot write the log file /dev/full: No space left on device"));
+}
+
+TEST_CASE("a log is not written over a file that is not text") {
+  const ScratchFolder folder;
+  const std::string path = folder / "model.pt2";
+  std::ofstream(path) << "PK" << '\0';
+  CHECK(error_of([&] { kr::ModeGuard("logging", {{"file", path}}); }) == Contains("is not text"));
+  CHECK(std::filesystem::file_size(path) == 3);
 }
 
 TEST_CASE("an unknown option or choice lists the valid ones") {
