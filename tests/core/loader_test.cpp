@@ -264,7 +264,9 @@ TEST_CASE("another plugin's kernel comes and goes while calls run") {
   std::thread caller([&] {
     while (!done) {
       const float answer = answer_on(device);
-      done = done || (answer != 1 && answer != 2);
+      if (answer != 1 && answer != 2) {
+        done = true;
+      }
     }
   });
   for (int i = 0; i < 10; ++i) {
