@@ -6,12 +6,14 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+PROGRAM = shutil.which("clang-tidy-22") or "clang-tidy"
 # The build's warnings are for its own compiler to judge.
 EXTRA_FLAGS = ("-w", "-Qunused-arguments")
 
@@ -39,7 +41,7 @@ class Checker:
             return True
         options = ("--quiet", f"--header-filter=^{re.escape(str(self.root))}/({self.folders})/")
         process = subprocess.run(
-            ["clang-tidy", *options, unit.source, "--", *unit.flags, *EXTRA_FLAGS],
+            [PROGRAM, *options, unit.source, "--", *unit.flags, *EXTRA_FLAGS],
             cwd=unit.directory,
             capture_output=True,
             text=True,
@@ -119,7 +121,7 @@ def check(files: list[Path], root: Path, folders: Sequence[str], passes: Path) -
 
     passes.mkdir(parents=True, exist_ok=True)
     # Only the line with the version: the others name the processor.
-    about = subprocess.check_output(["clang-tidy", "--version"]).splitlines()
+    about = subprocess.check_output([PROGRAM, "--version"]).splitlines()
     version = next(line for line in about if b"version" in line)
     checker = Checker(root, "|".join(folders), version, passes)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

@@ -16,7 +16,11 @@ packages_for() {
       ;;
     test) echo doctest-dev ;;
     bench) echo libbenchmark-dev ;;
-    lint) echo clang-format clang-tidy libomp-dev python3-venv ;;
+    lint)
+      # From version 22, clang-tidy leaves the system's headers alone, which halves its time.
+      version=$(apt-cache show clang-tidy-22 >/dev/null 2>&1 && echo -22 || :)
+      echo clang-format "clang-tidy$version" "libomp$version-dev" python3-venv
+      ;;
     venv) echo python3-venv ;;
     *) usage ;;
   esac

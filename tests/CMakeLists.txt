@@ -16,6 +16,7 @@ function(keyrail_add_test name)
   set_target_properties(test_${name} PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
   add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
 keyrail_add_folders(support/* core sdk/* plugins/*/* apps/* docs)

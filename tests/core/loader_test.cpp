@@ -296,6 +296,7 @@ TEST_CASE("a new thread's calls, and a fork's, go on while a plugin is starting"
     CHECK(status == 0);
     answering("slow", 4)(plugin);
   });
+  number(0);  // a new folder may hold a better host device, so that is sought again, under the lock
   CHECK(answer_on("slow") == 4);
 }
 
