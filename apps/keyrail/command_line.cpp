@@ -103,6 +103,8 @@ void add_run_options(CLI::App& command, RunOptions& options) {
   add_method(command, options.method);
   add_count(command, "--threads", options.threads, "The most threads to use (default: all cores)");
   add_fallback(command, options.fallback);
+  add_text(command, "--wrap-weights", "TYPE", options.wrap_weights,
+           "Hold the weight matrices in a wrapper type, such as int8_weight");
   command.footer(argument_help);
 }
 

@@ -19,6 +19,7 @@ struct RunOptions {
   std::string method = "forward";
   uint32_t threads = 0;
   Fallback fallback = Fallback::warn;
+  std::string wrap_weights;
 };
 
 struct BenchOptions {

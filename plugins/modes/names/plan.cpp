@@ -74,7 +74,8 @@ constexpr Entry table[] = {
     {"expand expand_as broadcast_to repeat tile", trailing},
     {"as_strided set resize resize_as new_*", nameless},
     {"linalg_vecdot linalg_multi_dot chain_matmul cosine_similarity pairwise_distance dist isclose "
-     "broadcast_tensors [hvd]stack column_stack row_stack *_loss",
+     "broadcast_tensors [hvd]stack column_stack row_stack mse_loss *l1_loss huber_loss "
+     "binary_cross_entropy* kl_div",
      by_checked_parts},
 
     {"clone contiguous to _to_copy type_as detach alias lift_fresh *_like fill zero real imag conj "

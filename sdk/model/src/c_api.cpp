@@ -1,4 +1,5 @@
 // The functions of <keyrail/model.h>.
+#include "execution/weight_wrapping.hpp"
 #include "files/format.hpp"
 #include "files/mapped_file.hpp"
 #include "graph/printing.hpp"
@@ -47,6 +48,9 @@ Settings read_settings(const kr_model_options* given) {
   }
   if (options.fallback != KR_FALLBACK_WARN) {
     settings.scope.fallback = static_cast<Fallback>(options.fallback);
+  }
+  if (options.wrap_weights != nullptr) {
+    settings.weight_wrapper = find_weight_wrapper(options.wrap_weights);
   }
   return settings;
 }

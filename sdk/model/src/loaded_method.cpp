@@ -4,6 +4,7 @@
 #include "execution/layout.hpp"
 #include "execution/placement.hpp"
 #include "execution/resolution.hpp"
+#include "execution/weight_wrapping.hpp"
 #include "graph/verify.hpp"
 
 namespace keyrail::model {
@@ -22,6 +23,7 @@ LoadedMethod::LoadedMethod(Function function, const Settings& settings)
   if (!settings.allow_unsupported) {
     require_runnable(graph);
   }
+  wrap_weights(graph, aliasing, settings);
   has_state_ = place_weights(graph, aliasing, settings);
   plan_ = make_plan(graph, aliasing, settings.device);
 

@@ -37,6 +37,9 @@ typedef struct kr_model_options {
   /* Optional. The model keeps both. */
   kr_model_progress progress;
   void* progress_user;
+  /* Optional. The name of a wrapper type, whose operator TYPE::wrap is applied to each matrix of
+   * floats that a product or an embedding reads and that nothing writes. */
+  const char* wrap_weights;
 } kr_model_options;
 
 #define KR_DYNAMIC_SIZE (-1)

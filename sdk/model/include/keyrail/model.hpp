@@ -28,6 +28,8 @@ struct ModelOptions {
   /// Loads a model that has unsupported operators. Each fails when it is reached.
   bool allow_unsupported = false;
   ModelProgress progress = {};
+  /// A wrapper type for the weight matrices, such as "int8_weight".
+  std::string wrap_weights = {};
 };
 
 /// What a method gave, nested as in Python: `out.tensor()`, `out[1]["logits"].tensor()`.
@@ -139,6 +141,7 @@ class Model {
     auto raw = sized<kr_model_options>();
     raw.flags = options.allow_unsupported ? KR_MODEL_ALLOW_UNSUPPORTED : 0;
     raw.device = options.device.empty() ? nullptr : options.device.c_str();
+    raw.wrap_weights = options.wrap_weights.empty() ? nullptr : options.wrap_weights.c_str();
     raw.threads = options.threads;
     raw.fallback = static_cast<kr_fallback>(options.fallback);
     if (options.progress) {

@@ -30,7 +30,8 @@ bool place_weights(Graph& graph, const Aliasing& aliasing, const Settings& setti
   bool has_state = false;
   for (VariableId id = 0; id < graph.variables.size(); ++id) {
     Variable& variable = graph.variables[id];
-    if (variable.origin == Origin::weight) {
+    // A wrapper has no storage, and was made on the device.
+    if (variable.origin == Origin::weight && variable.value.tensor().storage()) {
       const kr_storage* source = variable.value.tensor().raw()->storage;
       total += placements.contains(source) ? 0 : source->nbytes;
       placements[source].is_written |= aliasing.is_written(id);

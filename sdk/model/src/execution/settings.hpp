@@ -22,6 +22,8 @@ struct Settings {
   ScopeOptions scope;
   bool allow_unsupported;
   Progress progress;
+  /// NULL leaves the weights as they are.
+  const kr_operator* weight_wrapper = nullptr;
 };
 
 }  // namespace keyrail::model

@@ -1,0 +1,1 @@
+keyrail_add_plugin(tv_tensors SOURCES plugin.cpp constructors.cpp)

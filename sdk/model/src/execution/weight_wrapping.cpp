@@ -1,0 +1,122 @@
+#include "weight_wrapping.hpp"
+
+#include <keyrail/subclass.hpp>
+
+#include <sys/mman.h>
+#include <unistd.h>
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace keyrail::model {
+namespace {
+
+// A decomposed export transposes a weight on its way to a product.
+constexpr std::string_view matrix_readers[] = {"aten::linear",  "aten::embedding",    "aten::mm",
+                                               "aten::addmm",   "aten::matmul",       "aten::t",
+                                               "aten::permute", "aten::transpose.int"};
+
+void find_matrices(const Block& block, std::set<VariableId>& found) {
+  for (const Node& node : block.nodes) {
+    for (const Block& inner : node.blocks) {
+      find_matrices(inner, found);
+    }
+    if (node.op != nullptr && std::ranges::count(matrix_readers, node.op->name) > 0) {
+      for (const Input& input : node.inputs) {
+        found.insert(input.variable);
+      }
+    }
+  }
+}
+
+// For memory that nothing will read again. A mapped file's pages would stay resident otherwise.
+void drop_pages(const Storage& storage) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  void* start = storage.handle();
+  size_t size = storage.nbytes();
+  if (std::align(page, page, start, size) != nullptr) {
+    madvise(start, size / page * page, MADV_DONTNEED);
+  }
+}
+
+bool is_same_view(const Tensor& left, const Tensor& right) {
+  return left.dtype() == right.dtype() && left.storage_offset() == right.storage_offset() &&
+         left.sizes() == right.sizes() && left.strides() == right.strides();
+}
+
+// Wraps weights that lie in `source`. Gives whether the wrappers are free of it.
+bool wrap_views(const Storage& source, std::span<Variable* const> weights,
+                const Settings& settings) {
+  const auto loan = std::make_shared<Storage>(source);
+  std::vector<std::pair<Tensor, Tensor>> done;
+  for (Variable* weight : weights) {
+    const Tensor original = weight->value.tensor();
+    auto twin = std::ranges::find_if(
+        done, [&](const auto& other) { return is_same_view(other.first, original); });
+    if (twin == done.end()) {
+      const Storage lent =
+          Storage::wrap(source.device(), source.handle(), source.nbytes(), 0, loan);
+      const Tensor matrix = Tensor::over(lent, original.dtype(), original.sizes(),
+                                         original.strides(), original.storage_offset());
+      try {
+        twin = done.emplace(twin, original,
+                            Operator(settings.weight_wrapper).call(matrix.to(settings.device)));
+      } catch (const Error& error) {
+        throw Error(error.kind(), text("weight '", printable(weight->name), "': ", error.message()),
+                    error.plugin(), error.op());
+      }
+    }
+    weight->value = twin->second;
+  }
+  settings.device.synchronize();
+  return loan.use_count() == 1;
+}
+
+}  // namespace
+
+const kr_operator* find_weight_wrapper(const std::string& type) {
+  if (!TensorType(type).is_wrapper()) {
+    fail(ErrorKind::type, "cannot wrap weights in \"", type, "\": that type is no wrapper");
+  }
+  return Operator(type + "::wrap").raw();
+}
+
+void wrap_weights(Graph& graph, const Aliasing& aliasing, const Settings& settings) {
+  if (settings.weight_wrapper == nullptr) {
+    return;
+  }
+  std::set<VariableId> read;
+  find_matrices(graph.body, read);
+
+  struct Sharers {
+    Storage storage;
+    std::vector<Variable*> matrices;
+    bool has_others = false;
+    bool is_written = false;
+  };
+  std::map<const kr_storage*, Sharers> by_storage;
+  for (VariableId id = 0; id < graph.variables.size(); ++id) {
+    Variable& variable = graph.variables[id];
+    if (!variable.value.is_tensor()) {
+      continue;
+    }
+    const Tensor& tensor = variable.value.tensor();
+    Sharers& sharers = by_storage[tensor.raw()->storage];
+    sharers.storage = tensor.storage();
+    sharers.is_written |= aliasing.is_written(id);
+    if (variable.origin == Origin::weight && tensor.dim() == 2 && is_floating(tensor.dtype()) &&
+        read.contains(id) && !aliasing.needs_layout(id)) {
+      sharers.matrices.push_back(&variable);
+    } else {
+      sharers.has_others = true;
+    }
+  }
+  for (const auto& [address, sharers] : by_storage) {
+    if (!sharers.is_written && !sharers.matrices.empty() &&
+        wrap_views(sharers.storage, sharers.matrices, settings) && !sharers.has_others) {
+      drop_pages(sharers.storage);
+    }
+  }
+}
+
+}  // namespace keyrail::model

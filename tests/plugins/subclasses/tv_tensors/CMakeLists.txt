@@ -1,0 +1,2 @@
+keyrail_add_test(tv_tensors tv_tensors_test.cpp)
+add_dependencies(test_tv_tensors keyrail_aten keyrail_cpu keyrail_tv_tensors)
