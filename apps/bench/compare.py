@@ -47,6 +47,7 @@ def model_case(name: str, label: str, threads: int, target: float | None) -> Cas
 
 CASES = [
     operator_case("identity", Row("operator that returns its argument", 0.6)),
+    operator_case("threaded_identity", Row("the same, once a thread has started", 0.6)),
     operator_case("add", Row("add of 4 floats, with allocation", 0.2)),
     operator_case("view", Row("view", 0.5)),
     operator_case("mm", Row("mm of 8x8 floats")),

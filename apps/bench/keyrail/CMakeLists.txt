@@ -10,3 +10,7 @@ add_dependencies(bench_cases plugins keyrail_identity)
 add_executable(bench_first_result first_result.cpp)
 target_link_libraries(bench_first_result PRIVATE Keyrail::model)
 add_dependencies(bench_first_result plugins)
+
+add_executable(bench_interposers interposers.cpp)
+target_link_libraries(bench_interposers PRIVATE Keyrail::host benchmark::benchmark)
+add_dependencies(bench_interposers plugins keyrail_identity)

@@ -2,7 +2,6 @@
 //
 // Times the model, or without one the single operators. It is the twin of libtorch/cases.cpp.
 #include <keyrail/aten.hpp>
-#include <keyrail/mode.hpp>
 #include <keyrail/model.hpp>
 #include <keyrail/tensor_files.hpp>
 
@@ -19,7 +18,7 @@ void add_operators() {
   const kr::Tensor x = kr::Tensor::of<float>({1, 2, 3, 4});
   const kr::Tensor y = kr::Tensor::of<float>({5, 6, 7, 8});
   const kr::Tensor matrix = kr::ones({8, 8});
-  add_benchmark("identity", [=] { return identity.call(x); });
+  add_with_threads_too("identity", [=] { return identity.call(x); });
   add_benchmark("add", [=] { return kr::add(x, y); });
   add_benchmark("view", [=] { return kr::view(x, {2, 2}); });
   add_benchmark("mm", [=] { return kr::mm(matrix, matrix); });

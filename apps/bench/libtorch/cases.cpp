@@ -18,6 +18,12 @@ namespace {
 
 at::Tensor identity_kernel(const at::Tensor& self) { return self; }
 
+constexpr c10::DispatchKey mode_key = c10::DispatchKey::TESTING_ONLY_GenericMode;
+
+void pass_through(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack* stack) {
+  op.redispatchBoxed(keys.remove(mode_key), stack);
+}
+
 void add_operators() {
   const auto identity = c10::Dispatcher::singleton()
                             .findSchemaOrThrow("bench::identity", "")
@@ -25,7 +31,11 @@ void add_operators() {
   const at::Tensor x = at::tensor({1.0F, 2.0F, 3.0F, 4.0F});
   const at::Tensor y = at::tensor({5.0F, 6.0F, 7.0F, 8.0F});
   const at::Tensor matrix = at::ones({8, 8});
-  add_benchmark("identity", [=] { return identity.call(x); });
+  add_with_threads_too("identity", [=] { return identity.call(x); });
+  register_timer("under_mode", [=](benchmark::State& state) {
+    const c10::impl::IncludeDispatchKeyGuard entered(mode_key);
+    time_work(state, [&] { return identity.call(x); });
+  });
   add_benchmark("add", [=] { return at::add(x, y); });
   add_benchmark("view", [=] { return x.view({2, 2}); });
   add_benchmark("mm", [=] { return at::mm(matrix, matrix); });
@@ -60,6 +70,10 @@ void add_model(const char* path, const char* inputs_path, int threads, bool is_o
 TORCH_LIBRARY(bench, library) {
   library.def("identity(Tensor self) -> Tensor");
   library.impl("identity", c10::DispatchKey::CPU, TORCH_FN(identity_kernel));
+}
+
+TORCH_LIBRARY_IMPL(_, TESTING_ONLY_GenericMode, library) {
+  library.fallback(torch::CppFunction::makeFromBoxedFunction<&pass_through>());
 }
 
 int main(int argc, char** argv) {
