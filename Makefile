@@ -30,11 +30,12 @@ parity: all
 
 # Times Keyrail and libtorch in turn. `make bench BENCH_ARGS='--only ResNet'` runs a part.
 bench: configure
-	@cmake/install-dependencies.sh bench
+	@cmake/install-dependencies.sh bench counting
 	cmake --preset release
-	cmake --build build --target bench_cases bench_first_result
+	cmake --build build --target bench_cases bench_first_result bench_interposers
 	@apps/bench/set-up.sh build
 	python3 apps/bench/compare.py build $(BENCH_ARGS)
+	$(if $(BENCH_ARGS),,python3 apps/bench/interposers.py build)
 
 clean:
 	rm -rf build

@@ -4,7 +4,7 @@
 set -eu
 
 usage() {
-  echo "usage: $0 {build|test|bench|lint|venv}..." >&2
+  echo "usage: $0 {build|test|bench|counting|lint|venv}..." >&2
   exit 2
 }
 
@@ -21,6 +21,7 @@ packages_for() {
       version=$(apt-cache show clang-tidy-22 >/dev/null 2>&1 && echo -22 || :)
       echo clang-format "clang-tidy$version" "libomp$version-dev" python3-venv
       ;;
+    counting) echo valgrind ;;
     venv) echo python3-venv ;;
     *) usage ;;
   esac

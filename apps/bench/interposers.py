@@ -33,7 +33,7 @@ def print_idle_cost(program: Path) -> None:
     plugins = [manifest.parent.name for manifest in manifests]
     bare, loaded = (instructions_per_call(program, names) for names in ([], plugins))
     print_line("", "without", f"{len(plugins)} loaded")
-    print_line("instructions in an add of 4 floats", f"{bare}", f"{loaded}", verdict(loaded <= bare))
+    print_line("instructions in a small add", f"{bare}", f"{loaded}", verdict(loaded <= bare))
 
 
 def print_mode_costs(program: Path, rounds: int) -> None:

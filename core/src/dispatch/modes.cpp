@@ -131,6 +131,7 @@ kr_mode* create_mode(std::string_view spec, std::span<const kr_option> options) 
   const ModeFactory& factory = find_mode(parsed.name);
   complete_options(parsed, factory.options);
   std::vector<kr_option> complete;
+  complete.reserve(parsed.options.size());
   for (const auto& [name, value] : parsed.options) {
     complete.push_back({name.c_str(), value.c_str()});
   }
