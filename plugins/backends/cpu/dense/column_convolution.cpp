@@ -5,6 +5,7 @@
 #include "dense/convolution.hpp"
 #include "dense/product.hpp"
 #include "dense/scratch.hpp"
+#include "engines/elements.hpp"
 #include "threads.hpp"
 
 namespace keyrail::cpu {
@@ -117,7 +118,7 @@ void convolve_as(const Call& call, const Tensor& result, const Convolution& conv
                                         .out = matrix});
         columns.for_each(call, [&](int64_t from, int64_t to) {
           if (to >= 0) {
-            image[to] += unrolled[from];
+            image[to] = static_cast<T>(plus(image[to], unrolled[from]));
           }
         });
       } else {
@@ -140,8 +141,10 @@ void convolve_as(const Call& call, const Tensor& result, const Convolution& conv
 void convolve_by_columns(const Call& call, const Tensor& result, const Convolution& convolution) {
   if (result.dtype() == DType::float32) {
     convolve_as<float>(call, result, convolution);
-  } else {
+  } else if (result.dtype() == DType::float64) {
     convolve_as<double>(call, result, convolution);
+  } else {
+    convolve_as<int64_t>(call, result, convolution);
   }
 }
 

@@ -86,7 +86,7 @@ void add_convolution_kernels(const Kernels& kernels) {
       "aten::convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, "
       "SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, "
       "SymInt groups) -> Tensor",
-      convolution, {.dtypes = floating_dtypes});
+      convolution, {.dtypes = floating_dtypes | dtype_set({DType::int64})});
 }
 
 }  // namespace keyrail::cpu

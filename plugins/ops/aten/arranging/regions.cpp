@@ -80,14 +80,6 @@ Tensor pad_with(const Tensor& x, IntList amounts, Scalar value) {
   return result;
 }
 
-Tensor pad(const Tensor& x, IntList amounts, std::string_view mode, std::optional<double> value) {
-  if (mode != "constant") {
-    fail(ErrorKind::unsupported, R"(only the mode "constant" is implemented, got ")",
-         printable(mode), '"');
-  }
-  return constant_pad_nd(x, amounts, value.value_or(0));
-}
-
 }  // namespace
 
 void declare_regions(Declarations& ops) {
@@ -107,8 +99,6 @@ void declare_regions(Declarations& ops) {
       .with_inplace()
       .with_out("out");
   ops.composite("constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor", pad_with);
-  ops.composite(
-      "pad(Tensor self, SymInt[] pad, str mode=\"constant\", float? value=None) -> Tensor", pad);
 }
 
 }  // namespace keyrail::aten

@@ -51,16 +51,12 @@ void attention_shape(Shapes& out, const Tensor& query, const Tensor& key, const 
   if (key.size(-2) != value.size(-2)) {
     fail(ErrorKind::value, "key and value must have one length, got ", key, " and ", value);
   }
-  if (dropout_p != 0) {
-    fail(ErrorKind::unsupported, "dropout_p must be 0, got ", dropout_p,
-         ": there is no training. Call eval() on the model before exporting it");
-  }
   if (mask) {
     check_mask(mask, query, causal);
   }
 
   const bool mixed = mask && mask.dtype() != DType::boolean && mask.dtype() != query.dtype();
-  if (mixed || !is_regular(query, key, value, gqa)) {
+  if (mixed || dropout_p != 0 || !is_regular(query, key, value, gqa)) {
     out.decline();
     return;
   }
@@ -93,14 +89,30 @@ Tensor masked(const Tensor& scores, const Tensor& mask) {
   return mask.dtype() == DType::boolean ? where(mask, scores, -INFINITY) : scores + mask;
 }
 
-Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& mask,
-                 double /*dropout_p*/, bool causal, std::optional<double> scale, bool gqa) {
+Tensor masked_scores(const Tensor& query, const Tensor& key, const Tensor& mask, bool causal,
+                     std::optional<double> scale, bool gqa) {
   const Tensor q = widened(query) * scale.value_or(1 / std::sqrt(query.size(-1)));
   const Tensor k = gqa ? with_heads(widened(key), query.size(-3)) : widened(key);
-  const Tensor v = gqa ? with_heads(widened(value), query.size(-3)) : widened(value);
   const Tensor scores = matmul(q, transpose(k, -2, -1));
-  const Tensor weights = _safe_softmax(masked(scores, causal ? causal_mask(scores) : mask), -1);
-  return matmul(weights, v).to(query.dtype());
+  return masked(scores, causal ? causal_mask(scores) : mask);
+}
+
+Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& mask,
+                 double dropout_p, bool causal, std::optional<double> scale, bool gqa) {
+  const Tensor weights = _safe_softmax(masked_scores(query, key, mask, causal, scale, gqa), -1);
+  const Tensor v = gqa ? with_heads(widened(value), query.size(-3)) : widened(value);
+  return matmul(dropout_p == 0 ? weights : dropout(weights, dropout_p, true), v).to(query.dtype());
+}
+
+// The second result, for gradients, is the logarithm of each softmax's denominator.
+std::tuple<Tensor, Tensor> with_denominators(const Tensor& query, const Tensor& key,
+                                             const Tensor& value, double dropout_p, bool causal,
+                                             const Tensor& mask, std::optional<double> scale) {
+  require_rank("query", query, 4);
+  const Tensor result =
+      scaled_dot_product_attention(query, key, value, mask, dropout_p, causal, scale, true);
+  const Tensor logarithms = logsumexp(masked_scores(query, key, mask, causal, scale, true), {-1});
+  return {result, where(logarithms == -INFINITY, 0, logarithms)};
 }
 
 }  // namespace
@@ -113,6 +125,11 @@ void declare_attention(Declarations& ops) {
          attention)
       .shape(attention_shape)
       .adapter(attention);
+  ops.composite(
+      "_scaled_dot_product_flash_attention_for_cpu(Tensor query, Tensor key, Tensor value, float "
+      "dropout_p=0., bool is_causal=False, *, Tensor? attn_mask=None, float? scale=None) -> "
+      "(Tensor output, Tensor logsumexp)",
+      with_denominators);
 }
 
 }  // namespace keyrail::aten

@@ -1,6 +1,7 @@
 #include "declarations.hpp"
 #include "nn/images.hpp"
 #include "nn/normalizing.hpp"
+#include "rules/derived_forms.hpp"
 #include "rules/promotion.hpp"
 #include "rules/requirements.hpp"
 
@@ -27,10 +28,19 @@ DType check_batch_norm(const Tensor& input, const Tensor& weight, const Tensor& 
                           {input.size(1)});
 }
 
+// It has no channels to check anything against.
+bool is_empty_vector(const Tensor& input) { return input.sizes() == IntList{0}; }
+
+Results adapt_batch_norm(Call& call) {
+  const Tensor& input = call.arg<Tensor>(0);
+  return is_empty_vector(input) ? Results(clone(input)) : in_float32(call);
+}
+
 void batch_norm_shape(Shapes& out, const Tensor& input, const Tensor& weight, const Tensor& bias,
                       const Tensor& running_mean, const Tensor& running_var, bool training,
                       double /*momentum*/, double /*eps*/, bool /*cudnn_enabled*/) {
-  if (check_batch_norm(input, weight, bias, running_mean, running_var, training) != input.dtype()) {
+  if (is_empty_vector(input) ||
+      check_batch_norm(input, weight, bias, running_mean, running_var, training) != input.dtype()) {
     out.decline();
     return;
   }
@@ -103,6 +113,38 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor> without_mutation(
       std::tuple(new_mean, new_var));
 }
 
+// The fourth result is cuDNN's workspace.
+template <bool training>
+std::tuple<Tensor, Tensor, Tensor, Tensor> with_reserve(const Tensor& input, const Tensor& weight,
+                                                        const Tensor& bias,
+                                                        const Tensor& running_mean,
+                                                        const Tensor& running_var, double momentum,
+                                                        double eps) {
+  return std::tuple_cat(
+      with_statistics(input, weight, bias, running_mean, running_var, training, momentum, eps),
+      std::tuple(new_empty(input, {0}, DType::uint8)));
+}
+
+// Each sample is a batch of its own, and the running statistics follow their average.
+Tensor by_instance(const Tensor& input, const Tensor& weight, const Tensor& bias,
+                   const Tensor& running_mean, const Tensor& running_var, bool use_input_stats,
+                   double momentum, double eps, bool /*cudnn_enabled*/) {
+  if (!use_input_stats) {
+    return batch_norm(input, weight, bias, running_mean, running_var, false, momentum, eps, false);
+  }
+  check_batch_norm(input, weight, bias, running_mean, running_var, true);
+  if (input.numel() == 0) {
+    return clone(input);
+  }
+  const int64_t count = product(input.sizes().subspan(2));
+  const Standardized each = standardize(reshape(input, {input.size(0), -1, count}), {2}, eps);
+  if (running_mean || running_var) {
+    update(running_mean, mean(each.mean, {0}), momentum);
+    update(running_var, mean(each.variance, {0}) * count / (count - 1), momentum);
+  }
+  return affine(reshape(each.values, input.sizes()), weight, bias, input.dtype());
+}
+
 }  // namespace
 
 void declare_batch_norm(Declarations& ops) {
@@ -111,29 +153,60 @@ void declare_batch_norm(Declarations& ops) {
          "running_var, bool training, float momentum, float eps, bool cudnn_enabled) -> Tensor",
          batch_norm_formula)
       .shape(batch_norm_shape)
-      .adapter(in_float32);
+      .adapter(adapt_batch_norm);
   ops.composite(
-      "native_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? "
-      "running_var, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)",
-      with_statistics);
+         "native_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
+         "Tensor? "
+         "running_var, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)",
+         with_statistics)
+      .with_out("out", {"out", "save_mean", "save_invstd"});
   ops.composite(
       "_native_batch_norm_legit(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) "
       "running_mean, Tensor(b!) running_var, bool training, float momentum, float eps) -> (Tensor, "
       "Tensor, Tensor)",
       with_statistics);
   ops.composite(
-      "_native_batch_norm_legit.no_stats(Tensor input, Tensor? weight, Tensor? bias, bool "
-      "training, float momentum, float eps) -> (Tensor, Tensor, Tensor)",
-      without_running);
+         "_native_batch_norm_legit.out(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) "
+         "running_mean, Tensor(b!) running_var, bool training, float momentum, float eps, *, "
+         "Tensor(d!) out, Tensor(e!) save_mean, Tensor(f!) save_invstd) -> (Tensor(d!), "
+         "Tensor(e!), Tensor(f!))",
+         out_form("aten::_native_batch_norm_legit"))
+      .without_function();
   ops.composite(
-      "_native_batch_norm_legit_no_training(Tensor input, Tensor? weight, Tensor? bias, Tensor "
-      "running_mean, Tensor running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor)",
-      without_training);
+         "_native_batch_norm_legit.no_stats(Tensor input, Tensor? weight, Tensor? bias, bool "
+         "training, float momentum, float eps) -> (Tensor, Tensor, Tensor)",
+         without_running)
+      .with_out("no_stats_out", {"out", "save_mean", "save_invstd"});
+  ops.composite(
+         "_native_batch_norm_legit_no_training(Tensor input, Tensor? weight, Tensor? bias, Tensor "
+         "running_mean, Tensor running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor)",
+         without_training)
+      .with_out("out", {"out0", "out1", "out2"});
   ops.composite(
       "_native_batch_norm_legit_functional(Tensor input, Tensor? weight, Tensor? bias, Tensor "
       "running_mean, Tensor running_var, bool training, float momentum, float eps) -> (Tensor, "
       "Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out)",
       without_mutation);
+  ops.composite(
+      "_batch_norm_with_update(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) "
+      "running_mean, Tensor(b!) running_var, float momentum, float eps) -> (Tensor, Tensor, "
+      "Tensor, Tensor)",
+      with_reserve<true>);
+  ops.composite(
+         "_batch_norm_with_update.out(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) "
+         "running_mean, Tensor(b!) running_var, float momentum, float eps, *, Tensor(d!) out, "
+         "Tensor(e!) save_mean, Tensor(f!) save_invstd, Tensor(g!) reserve) -> (Tensor(d!), "
+         "Tensor(e!), Tensor(f!), Tensor(g!))",
+         out_form("aten::_batch_norm_with_update"))
+      .without_function();
+  ops.composite(
+      "_batch_norm_no_update(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
+      "Tensor? running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor, Tensor)",
+      with_reserve<false>);
+  ops.composite(
+      "instance_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? "
+      "running_var, bool use_input_stats, float momentum, float eps, bool cudnn_enabled) -> Tensor",
+      by_instance);
 }
 
 }  // namespace keyrail::aten

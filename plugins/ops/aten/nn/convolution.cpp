@@ -55,7 +55,9 @@ void convolution_shape(Shapes& out, const Tensor& input, const Tensor& weight, c
                        IntList output_padding, int64_t groups) {
   const Window window = Window::of_convolution(weight.sizes(), stride, padding, dilation);
   require_rank("input", input, weight.dim());
-  require_floating("input", input);
+  if (input.dtype() != DType::int64) {
+    require_floating("input", input);
+  }
   require_same_dtype("weight", weight, "input", input);
   require_same_dtype("bias", bias, "input", input);
   check_image(input, input.dim() - 1);
@@ -130,6 +132,31 @@ Tensor conv_by_padding_name(const Tensor& input, const Tensor& weight, const Ten
   return result;
 }
 
+// ---- What traced models call ----
+
+// The arguments after those of `convolution` only steer cuDNN.
+Results without_tuning(Call& call) {
+  const Operator plain("aten::convolution");
+  return plain.call_boxed(call.args().first(plain.arguments().size()));
+}
+
+Tensor by_padding_name_in_any_rank(const Tensor& input, const Tensor& weight, const Tensor& bias,
+                                   IntList stride, std::string_view name, IntList dilation,
+                                   int64_t groups) {
+  require_rank("weight", weight, 3, 5);
+  constexpr std::array by_rank = {conv_by_padding_name<1>, conv_by_padding_name<2>,
+                                  conv_by_padding_name<3>};
+  return by_rank[weight.dim() - 3](input, weight, bias, stride, name, dilation, groups);
+}
+
+// Takes [time, batch, channels], and a weight of [kernel, inputs, outputs].
+Tensor time_first(const Tensor& self, const Tensor& weight, const Tensor& bias, int64_t padding) {
+  require_rank("self", self, 3);
+  require_rank("weight", weight, 3);
+  const Tensor result = conv1d(permute(self, {1, 2, 0}), transpose(weight, 0, 2), bias, 1, padding);
+  return permute(result, {2, 0, 1}).contiguous();
+}
+
 }  // namespace
 
 void declare_convolution(Declarations& ops) {
@@ -137,7 +164,25 @@ void declare_convolution(Declarations& ops) {
          "convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] "
          "padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups) -> "
          "Tensor")
-      .shape(convolution_shape);
+      .shape(convolution_shape)
+      .with_out("out");
+  ops.composite(
+      "_convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, "
+      "SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups, bool benchmark, "
+      "bool deterministic, bool cudnn_enabled, bool allow_tf32) -> Tensor",
+      without_tuning);
+  ops.composite(
+         "_convolution.deprecated(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, "
+         "SymInt[] padding, SymInt[] dilation, bool transposed, int[] output_padding, SymInt "
+         "groups, bool benchmark, bool deterministic, bool cudnn_enabled) -> Tensor",
+         without_tuning)
+      .without_function();
+  ops.composite(
+      "_convolution_mode(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, str padding, "
+      "SymInt[] dilation, SymInt groups) -> Tensor",
+      by_padding_name_in_any_rank);
+  ops.composite("conv_tbc(Tensor self, Tensor weight, Tensor bias, int pad=0) -> Tensor",
+                time_first);
 
   ops.composite(
       "conv1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=[1], SymInt[1] "

@@ -1,6 +1,9 @@
 #include "nn/images.hpp"
 
 #include "rules/geometry.hpp"
+#include "rules/requirements.hpp"
+
+#include <keyrail/aten.hpp>
 
 #include <algorithm>
 
@@ -28,6 +31,26 @@ Results call_on(const Call& call, const Tensor& input) {
   std::copy(call.args().begin(), call.args().end(), args.begin());
   args[0] = box(input);
   return call.op().call_boxed(std::span(args).first(call.args().size()));
+}
+
+Results with_batch(Call& call) {
+  Results results = call_on(call, unsqueeze(call.arg<Tensor>(0), 0));
+  for (size_t i = 0; i < results.size(); ++i) {
+    results.set(i, squeeze(results.tensor(i), 0));
+  }
+  return results;
+}
+
+Tensor as_plane(const Tensor& self) {
+  require_rank("self", self, 2, 3);
+  return unsqueeze(self, -2);
+}
+
+Dims with_height(int64_t height, IntList width) {
+  if (width.size() > 1) {
+    fail(ErrorKind::value, "expected one number for the one spatial dimension, got ", width);
+  }
+  return width.empty() ? Dims() : Dims{height, width[0]};
 }
 
 }  // namespace keyrail::aten

@@ -1,4 +1,4 @@
-// What convolution, pooling and batch norm share: tensors of [batch, channels, spatial...].
+// What the operators on images share: tensors of [batch, channels, spatial...].
 #pragma once
 
 #include <keyrail/call.hpp>
@@ -14,5 +14,14 @@ void check_image(const Tensor& input, int64_t count);
 
 /// Makes the call again with another first argument.
 Results call_on(const Call& call, const Tensor& input);
+
+/// The adapter for an image with no batch dimension.
+Results with_batch(Call& call);
+
+/// An image with one spatial dimension, as a plane of height 1.
+Tensor as_plane(const Tensor& self);
+/// An argument for that one dimension, as one for the plane. An empty list stays so: for a stride
+/// that means the kernel's size.
+Dims with_height(int64_t height, IntList width);
 
 }  // namespace keyrail::aten

@@ -123,7 +123,8 @@ void declare_layer_norm(Declarations& ops) {
          "float eps) -> (Tensor, Tensor, Tensor)",
          layer_norm_formula)
       .shape(layer_norm_shape)
-      .adapter(in_float32);
+      .adapter(in_float32)
+      .with_out("out", {"out0", "out1", "out2"});
   ops.composite(
       "layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, Tensor? bias=None, "
       "float eps=1e-05, bool cudnn_enable=True) -> Tensor",
@@ -139,7 +140,8 @@ void declare_layer_norm(Declarations& ops) {
          "HxW, int group, float eps) -> (Tensor, Tensor, Tensor)",
          group_norm_formula)
       .shape(group_norm_shape)
-      .adapter(in_float32);
+      .adapter(in_float32)
+      .with_out("out", {"out0", "out1", "out2"});
   ops.composite(
       "group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, float "
       "eps=1e-05, bool cudnn_enabled=True) -> Tensor",

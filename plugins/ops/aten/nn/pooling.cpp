@@ -1,6 +1,6 @@
+// Pooling by a window that slides.
 #include "declarations.hpp"
 #include "nn/images.hpp"
-#include "rules/promotion.hpp"
 #include "rules/requirements.hpp"
 
 #include <keyrail/window.hpp>
@@ -24,15 +24,11 @@ int64_t pooled_size(int64_t size, const WindowAxis& axis, bool ceil_mode) {
   return ceil_mode && axis.position(last) >= size ? last : last + 1;
 }
 
-void check_planes(const Tensor& self) {
-  require_rank("self", self, 3, 4);
-  check_image(self, 3);
-}
-
 // One result for each of `dtypes`. Kernels are given a batch dimension.
 void add_pooled(Shapes& out, const Tensor& self, const Window& window, bool ceil_mode,
                 List<DType> dtypes) {
-  check_planes(self);
+  require_rank("self", self, 3, 4);
+  check_image(self, 3);
   if (self.dim() == 3) {
     out.decline();
     return;
@@ -42,14 +38,6 @@ void add_pooled(Shapes& out, const Tensor& self, const Window& window, bool ceil
   for (const DType dtype : dtypes) {
     add_image(out, sizes, dtype, self);
   }
-}
-
-Results with_batch(Call& call) {
-  Results results = call_on(call, unsqueeze(call.arg<Tensor>(0), 0));
-  for (size_t i = 0; i < results.size(); ++i) {
-    results.set(i, squeeze(results.tensor(i), 0));
-  }
-  return results;
 }
 
 void max_pool_shape(Shapes& out, const Tensor& self, IntList kernel, IntList stride,
@@ -79,69 +67,7 @@ void avg_pool_shape(Shapes& out, const Tensor& self, IntList kernel, IntList str
   add_pooled(out, self, Window::of_pooling(kernel, stride, padding), ceil_mode, {self.dtype()});
 }
 
-// ---- Adaptive: the windows follow from the size of the output ----
-
-Dims adaptive_sizes(const Tensor& self, IntList output_size) {
-  check_planes(self);
-  require_floating("self", self);
-  Dims sizes(self.sizes().first(self.dim() - 2));
-  sizes.push_back(along_axis("output_size", output_size, 0, 2, 0));
-  sizes.push_back(along_axis("output_size", output_size, 1, 2, 0));
-  return sizes;
-}
-
-void adaptive_shape(Shapes& out, const Tensor& self, IntList output_size) {
-  const Dims sizes = adaptive_sizes(self, output_size);
-  if (self.dim() == 3) {
-    out.decline();
-    return;
-  }
-  add_image(out, sizes, self.dtype(), self);
-}
-
-// Bin i of the last dimension runs from floor(i * size / count) to ceil((i + 1) * size / count).
-Tensor bin_means(const Tensor& x, int64_t count) {
-  const int64_t size = x.size(-1);
-  const Tensor bins = unsqueeze(arange(count, DType::int64, x.device()), 1);
-  const Tensor begin = div(bins * size, count, "floor");
-  const Tensor end = div((bins + 1) * size + (count - 1), count, "floor");
-  const Tensor taps = begin + arange(size / count + 2, DType::int64, x.device());
-  const Tensor values = index(x, {Tensor(), Tensor(), Tensor(), minimum(taps, end - 1)});
-  return sum(where(taps < end, values, 0), {-1}) / squeeze(end - begin, 1);
-}
-
-Tensor adaptive_by_bins(const Tensor& self, IntList output_size) {
-  const Dims sizes = adaptive_sizes(self, output_size);
-  if (product(sizes) == 0) {
-    return Tensor::empty(sizes, self.dtype(), self.device());
-  }
-  if (self.size(2) % sizes[2] == 0 && self.size(3) % sizes[3] == 0) {
-    return avg_pool2d(self, {self.size(2) / sizes[2], self.size(3) / sizes[3]});
-  }
-  const Tensor rows = bin_means(transpose(widened(self), 2, 3), sizes[2]);
-  return bin_means(transpose(rows, 2, 3), sizes[3]).to(self.dtype());
-}
-
-Tensor adaptive_or_global(const Tensor& self, IntList output_size) {
-  const Dims sizes = adaptive_sizes(self, output_size);
-  const bool global = IntList(sizes).last(2) == IntList{1, 1};
-  return global ? mean(self, {-2, -1}, true) : _adaptive_avg_pool2d(self, output_size);
-}
-
 // ---- One spatial dimension, as a plane of height 1 ----
-
-Tensor as_plane(const Tensor& self) {
-  require_rank("self", self, 2, 3);
-  return unsqueeze(self, -2);
-}
-
-// An empty list stays so: for a stride that means the kernel's size.
-Dims with_height(int64_t height, IntList width) {
-  if (width.size() > 1) {
-    fail(ErrorKind::value, "expected one number for the one spatial dimension, got ", width);
-  }
-  return width.empty() ? Dims() : Dims{height, width[0]};
-}
 
 Tensor max_1d(const Tensor& self, IntList kernel, IntList stride, IntList padding, IntList dilation,
               bool ceil_mode) {
@@ -165,8 +91,27 @@ Tensor average_1d(const Tensor& self, IntList kernel, IntList stride, IntList pa
                  -2);
 }
 
-Tensor adaptive_1d(const Tensor& self, IntList output_size) {
-  return squeeze(adaptive_avg_pool2d(as_plane(self), with_height(1, output_size)), -2);
+// ---- Back again: each maximum in its place, among zeros ----
+
+Tensor unpooled(int64_t rank, const Tensor& self, const Tensor& indices, IntList output_size) {
+  require_rank("self", self, rank + 1, rank + 2);
+  check_image(self, rank + 1);
+  require_sizes("indices", indices, self.sizes());
+  Dims sizes(self.sizes().first(self.dim() - rank));
+  for (int64_t axis = 0; axis < rank; ++axis) {
+    sizes.push_back(along_axis("output_size", output_size, axis, rank, 0));
+  }
+  const Tensor blank = flatten(new_zeros(self, sizes), -rank);
+  return view(scatter(blank, -1, flatten(indices, -rank), flatten(self, -rank)), sizes);
+}
+
+Tensor unpooled_2d(const Tensor& self, const Tensor& indices, IntList output_size) {
+  return unpooled(2, self, indices, output_size);
+}
+
+Tensor unpooled_3d(const Tensor& self, const Tensor& indices, IntList output_size,
+                   IntList /*stride*/, IntList /*padding*/) {
+  return unpooled(3, self, indices, output_size);
 }
 
 }  // namespace
@@ -176,7 +121,8 @@ void declare_pooling(Declarations& ops) {
          "max_pool2d_with_indices(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] "
          "padding=0, int[2] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)")
       .shape(max_pool_shape)
-      .adapter(with_batch);
+      .adapter(with_batch)
+      .with_out("out", {"out", "indices"});
   ops.composite(
          "max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] "
          "dilation=1, bool ceil_mode=False) -> Tensor",
@@ -187,13 +133,8 @@ void declare_pooling(Declarations& ops) {
          "avg_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, bool "
          "ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor")
       .shape(avg_pool_shape)
-      .adapter(with_batch);
-  ops.composite("_adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor",
-                adaptive_by_bins)
-      .shape(adaptive_shape)
-      .adapter(with_batch);
-  ops.composite("adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor",
-                adaptive_or_global);
+      .adapter(with_batch)
+      .with_out("out");
 
   ops.composite(
       "max_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=[0], int[1] "
@@ -204,10 +145,19 @@ void declare_pooling(Declarations& ops) {
       "padding=[0], int[1] dilation=[1], bool ceil_mode=False) -> (Tensor, Tensor)",
       max_1d_with_indices);
   ops.composite(
-      "avg_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=[0], bool "
-      "ceil_mode=False, bool count_include_pad=True) -> Tensor",
-      average_1d);
-  ops.composite("adaptive_avg_pool1d(Tensor self, int[1] output_size) -> Tensor", adaptive_1d);
+         "avg_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=[0], bool "
+         "ceil_mode=False, bool count_include_pad=True) -> Tensor",
+         average_1d)
+      .with_out("out");
+
+  ops.composite("max_unpool2d(Tensor self, Tensor indices, SymInt[2] output_size) -> Tensor",
+                unpooled_2d)
+      .with_out("out");
+  ops.composite(
+         "max_unpool3d(Tensor self, Tensor indices, SymInt[3] output_size, int[3] stride, int[3] "
+         "padding) -> Tensor",
+         unpooled_3d)
+      .with_out("out");
 }
 
 }  // namespace keyrail::aten

@@ -1,5 +1,6 @@
 // LSTM, GRU and plain recurrent networks, over whole sequences and for one step.
 #include "declarations.hpp"
+#include "nn/packing.hpp"
 #include "rules/requirements.hpp"
 
 namespace keyrail::aten {
@@ -60,10 +61,10 @@ constexpr Cell relu_kind = {1, relu_next};
 // ---- One step ----
 
 // The sizes are exact, since the cells' arithmetic would broadcast wrong ones without complaint.
-void check_step(const Cell& cell, const Tensor& input, const State& state, const Weights& weights) {
+void check_step(const Cell& cell, const Tensor& input, int64_t batch, const State& state,
+                const Weights& weights) {
   require_floating("input", input);
   require_rank("the hidden state", state.hidden, 2);
-  const int64_t batch = input.size(-2);
   const int64_t outputs = state.hidden.size(1);
   const int64_t units = weights.projection ? state.cell.size(-1) : outputs;
   if (units == 0) {
@@ -95,26 +96,41 @@ State step(const Cell& cell, const Tensor& from_input, const State& state, const
 
 State run_cell(const Cell& cell, const Tensor& input, const State& state, const Weights& weights) {
   require_rank("input", input, 2);
-  check_step(cell, input, state, weights);
+  check_step(cell, input, input.size(0), state, weights);
   return step(cell, linear(input, weights.input, weights.input_bias), state, weights);
 }
 
 // ---- A sequence ----
 
-// Takes and returns [steps, batch, features], and leaves the last state in `state`.
-Tensor run_direction(const Cell& cell, const Tensor& input, State& state, const Weights& weights,
-                     bool backward) {
-  check_step(cell, input, state, weights);
-  // The input's share of the gates needs no state, so one product serves every step.
-  const Tensor from_input = linear(input, weights.input, weights.input_bias);
-  const int64_t steps = input.size(0);
-  std::vector<Tensor> outputs(steps);
-  for (int64_t i = 0; i < steps; ++i) {
-    const int64_t time = backward ? steps - 1 - i : i;
-    state = step(cell, select(from_input, 0, time), state, weights);
-    outputs[time] = state.hidden;
+// The sequences after the first `from_input.size(0)` have no such step, and keep their state.
+Tensor step_of_longest(const Cell& cell, const Tensor& from_input, State& state,
+                       const Weights& weights) {
+  const int64_t active = from_input.size(0);
+  if (active == state.hidden.size(0)) {
+    state = step(cell, from_input, state, weights);
+    return state.hidden;
   }
-  return stack(outputs);
+  const auto head = [&](const Tensor& x) { return x ? slice(x, 0, 0, active) : x; };
+  const auto updated = [&](const Tensor& x, const Tensor& next) {
+    return x ? cat({next, slice(x, 0, active)}) : x;
+  };
+  const State next = step(cell, from_input, {head(state.hidden), head(state.cell)}, weights);
+  state = {updated(state.hidden, next.hidden), updated(state.cell, next.cell)};
+  return next.hidden;
+}
+
+// Takes and returns packed rows, and leaves the last state in `state`.
+Tensor run_direction(const Cell& cell, const Tensor& input, IntList batch_sizes, State& state,
+                     const Weights& weights, bool backward) {
+  check_step(cell, input, batch_sizes[0], state, weights);
+  // The input's share of the gates needs no state, so one product serves every step.
+  std::vector<Tensor> steps =
+      split_with_sizes(linear(input, weights.input, weights.input_bias), batch_sizes);
+  for (size_t i = 0; i < steps.size(); ++i) {
+    Tensor& at_time = steps[backward ? steps.size() - 1 - i : i];
+    at_time = step_of_longest(cell, at_time, state, weights);
+  }
+  return cat(steps);
 }
 
 // `params` holds, for each direction of each layer, two weights, then any biases and projection.
@@ -133,20 +149,19 @@ std::vector<Weights> split_weights(TensorList params, int64_t count, bool biased
   return weights;
 }
 
-// The output sequence and the last states. `start` has a first dimension of layers * directions.
-std::tuple<Tensor, Tensor, Tensor> run_network(const Cell& cell, const Tensor& input,
-                                               const State& start, TensorList params, bool biased,
-                                               int64_t layers, double p, bool train,
-                                               bool bidirectional, bool batch_first) {
-  require_rank("input", input, 3);
-  Tensor sequence = batch_first ? transpose(input, 0, 1) : input;
-  if (sequence.size(0) == 0 || layers < 1) {
-    fail(ErrorKind::value, "there must be at least one step and one layer, got ", sequence.size(0),
-         " and ", layers);
+// The output rows and the last states. `start` has a first dimension of layers * directions.
+std::tuple<Tensor, Tensor, Tensor> run_packed(const Cell& cell, Tensor sequence,
+                                              IntList batch_sizes, const State& start,
+                                              TensorList params, bool biased, int64_t layers,
+                                              double p, bool train, bool bidirectional) {
+  require_rank("data", sequence, 2);
+  if (batch_sizes.empty() || layers < 1) {
+    fail(ErrorKind::value, "there must be at least one step and one layer, got ",
+         batch_sizes.size(), " and ", layers);
   }
   const int64_t directions = bidirectional ? 2 : 1;
   const int64_t count = product({layers, directions});
-  const int64_t batch = sequence.size(1);
+  const int64_t batch = batch_sizes[0];
   require_sizes("the hidden state", start.hidden, {count, batch, start.hidden.size(-1)});
   if (start.cell) {
     require_sizes("the cell state", start.cell, {count, batch, start.cell.size(-1)});
@@ -162,14 +177,27 @@ std::tuple<Tensor, Tensor, Tensor> run_network(const Cell& cell, const Tensor& i
     for (int64_t direction = 0; direction < directions; ++direction) {
       const int64_t i = layer * directions + direction;
       State state = {select(start.hidden, 0, i), start.cell ? select(start.cell, 0, i) : Tensor()};
-      outputs.push_back(run_direction(cell, below, state, weights[i], direction == 1));
+      outputs.push_back(run_direction(cell, below, batch_sizes, state, weights[i], direction == 1));
       hiddens.push_back(state.hidden);
       cells.push_back(state.cell);
     }
-    sequence = bidirectional ? cat(outputs, 2) : outputs[0];
+    sequence = bidirectional ? cat(outputs, 1) : outputs[0];
   }
-  return {batch_first ? transpose(sequence, 0, 1) : sequence, stack(hiddens),
-          start.cell ? stack(cells) : Tensor()};
+  return {sequence, stack(hiddens), start.cell ? stack(cells) : Tensor()};
+}
+
+std::tuple<Tensor, Tensor, Tensor> run_network(const Cell& cell, const Tensor& input,
+                                               const State& start, TensorList params, bool biased,
+                                               int64_t layers, double p, bool train,
+                                               bool bidirectional, bool batch_first) {
+  require_rank("input", input, 3);
+  const Tensor padded = batch_first ? transpose(input, 0, 1) : input;
+  const std::vector<int64_t> batch_sizes(padded.size(0), padded.size(1));
+  const auto [rows, hidden, last_cell] =
+      run_packed(cell, flatten(padded, 0, 1), batch_sizes, start, params, biased, layers, p, train,
+                 bidirectional);
+  const Tensor output = unflatten(rows, 0, padded.sizes().first(2));
+  return {batch_first ? transpose(output, 0, 1) : output, hidden, last_cell};
 }
 
 // ---- The operators ----
@@ -196,6 +224,24 @@ std::tuple<Tensor, Tensor> network(const Tensor& input, const Tensor& hx, Tensor
                                    bool bidirectional, bool batch_first) {
   const auto results =
       run_network(cell, input, {hx}, params, biased, layers, p, train, bidirectional, batch_first);
+  return {std::get<0>(results), std::get<1>(results)};
+}
+
+std::tuple<Tensor, Tensor, Tensor> packed_lstm(const Tensor& data, const Tensor& batch_sizes,
+                                               TensorList hx, TensorList params, bool biased,
+                                               int64_t layers, double p, bool train,
+                                               bool bidirectional) {
+  return run_packed(lstm_kind, data, read_batch_sizes(batch_sizes, data), lstm_state(hx), params,
+                    biased, layers, p, train, bidirectional);
+}
+
+template <const Cell& cell>
+std::tuple<Tensor, Tensor> packed_network(const Tensor& data, const Tensor& batch_sizes,
+                                          const Tensor& hx, TensorList params, bool biased,
+                                          int64_t layers, double p, bool train,
+                                          bool bidirectional) {
+  const auto results = run_packed(cell, data, read_batch_sizes(batch_sizes, data), {hx}, params,
+                                  biased, layers, p, train, bidirectional);
   return {std::get<0>(results), std::get<1>(results)};
 }
 
@@ -231,6 +277,23 @@ void declare_recurrent(Declarations& ops) {
       "rnn_relu.input(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, "
       "float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor)",
       network<relu_kind>);
+
+  ops.composite(
+      "lstm.data(Tensor data, Tensor batch_sizes, Tensor[] hx, Tensor[] params, bool has_biases, "
+      "int num_layers, float dropout, bool train, bool bidirectional) -> (Tensor, Tensor, Tensor)",
+      packed_lstm);
+  ops.composite(
+      "gru.data(Tensor data, Tensor batch_sizes, Tensor hx, Tensor[] params, bool has_biases, int "
+      "num_layers, float dropout, bool train, bool bidirectional) -> (Tensor, Tensor)",
+      packed_network<gru_kind>);
+  ops.composite(
+      "rnn_tanh.data(Tensor data, Tensor batch_sizes, Tensor hx, Tensor[] params, bool has_biases, "
+      "int num_layers, float dropout, bool train, bool bidirectional) -> (Tensor, Tensor)",
+      packed_network<tanh_kind>);
+  ops.composite(
+      "rnn_relu.data(Tensor data, Tensor batch_sizes, Tensor hx, Tensor[] params, bool has_biases, "
+      "int num_layers, float dropout, bool train, bool bidirectional) -> (Tensor, Tensor)",
+      packed_network<relu_kind>);
 
   ops.composite(
       "lstm_cell(Tensor input, Tensor[] hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? "

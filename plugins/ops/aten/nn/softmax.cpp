@@ -60,16 +60,24 @@ Tensor safe_softmax(const Tensor& self, int64_t dim, std::optional<DType> dtype)
 void declare_softmax(Declarations& ops) {
   ops.composite("_softmax(Tensor self, int dim, bool half_to_float) -> Tensor", softmax_formula)
       .shape(softmax_shape)
-      .adapter(adapt);
+      .adapter(adapt)
+      .with_out("out");
   ops.composite("_log_softmax(Tensor self, int dim, bool half_to_float) -> Tensor",
                 log_softmax_formula)
       .shape(softmax_shape)
-      .adapter(adapt);
-  ops.composite("softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor", softmax_in);
+      .adapter(adapt)
+      .with_out("out");
+  ops.composite("softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor", softmax_in)
+      .with_out("int_out");
   ops.composite("log_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor",
-                log_softmax_in);
+                log_softmax_in)
+      .with_out("int_out");
   ops.composite("_safe_softmax(Tensor self, int dim, ScalarType? dtype=None) -> Tensor",
                 safe_softmax);
+  ops.alias("special_softmax(Tensor self, int dim, ScalarType? dtype=None) -> Tensor",
+            "softmax.int");
+  ops.alias("special_log_softmax(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor",
+            "log_softmax.int");
 }
 
 }  // namespace keyrail::aten

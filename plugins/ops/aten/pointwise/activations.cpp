@@ -10,6 +10,8 @@ Tensor relu6(const Tensor& x) { return keyrail::hardtanh(x, 0, 6); }
 
 Tensor leaky_relu(const Tensor& x, Scalar slope) { return where(x > 0, x, x * slope); }
 
+Tensor with_slopes(const Tensor& x, const Tensor& slopes) { return where(x > 0, x, x * slopes); }
+
 Tensor prelu(const Tensor& x, const Tensor& weight) {
   const int64_t channels = x.dim() > 1 ? x.size(1) : 1;
   if (weight.dim() > 1 || (weight.numel() != 1 && weight.numel() != channels) ||
@@ -22,7 +24,7 @@ Tensor prelu(const Tensor& x, const Tensor& weight) {
   if (x.dim() > 1) {
     sizes[1] = weight.numel();
   }
-  return where(x > 0, x, x * reshape(weight, sizes));
+  return with_slopes(x, reshape(weight, sizes));
 }
 
 Tensor threshold(const Tensor& x, Scalar limit, Scalar value) {
@@ -57,6 +59,12 @@ Tensor softshrink(const Tensor& x, Scalar given) {
 
 Tensor sigmoid(const Tensor& x) { return 1 / (1 + exp(-x)); }
 Tensor log_sigmoid(const Tensor& x) { return minimum(x, 0) - log1p(exp(-abs(x))); }
+
+// The second result is scratch space for the gradient.
+std::tuple<Tensor, Tensor> log_sigmoid_and_buffer(const Tensor& x) {
+  return {keyrail::log_sigmoid(x), exp(-abs(x))};
+}
+
 Tensor silu(const Tensor& x) { return x / (1 + exp(-x)); }
 Tensor mish(const Tensor& x) { return x * tanh(log1p(exp(x))); }
 
@@ -119,6 +127,8 @@ void declare_activations(Declarations& ops) {
       .with_inplace()
       .with_out("out");
   ops.composite("prelu(Tensor self, Tensor weight) -> Tensor", prelu);
+  ops.composite("_prelu_kernel(Tensor self, Tensor weight) -> Tensor", with_slopes)
+      .pointwise(on_floats);
   ops.composite("threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor", threshold)
       .pointwise(on_numbers)
       .with_inplace()
@@ -149,6 +159,8 @@ void declare_activations(Declarations& ops) {
   ops.composite("log_sigmoid(Tensor self) -> Tensor", log_sigmoid)
       .pointwise(on_floats)
       .with_out("out");
+  ops.composite("log_sigmoid_forward(Tensor self) -> (Tensor output, Tensor buffer)",
+                log_sigmoid_and_buffer);
   ops.composite("silu(Tensor self) -> Tensor", silu)
       .pointwise(on_floats)
       .with_inplace()

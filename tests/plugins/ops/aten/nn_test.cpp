@@ -135,11 +135,27 @@ TEST_CASE("attention refuses operands that do not fit together") {
   CHECK(error(three_heads, three_heads, {}, false, true) == Contains("must divide the 4 of query"));
 }
 
-TEST_CASE("dropout in training says how to export the model instead") {
-  const kr::Tensor x = zeros({1, 1, 2, 2});
-  CHECK(error_of([&] { dropout(x, 0.5, true); }) == Contains("Call eval()"));
-  CHECK(error_of([&] { scaled_dot_product_attention(x, x, x, {}, 0.5); }) == Contains("eval()"));
+TEST_CASE("dropout in training zeroes a share p and scales up the rest") {
+  const kr::Tensor x = kr::ones({100, 100, 2});
+  const kr::Tensor dropped = dropout(x, 0.75, true);
+  CHECK(all((dropped == 0) | (dropped == 4)).item().to<bool>());
+  // The standard deviation of this mean is 0.012.
+  CHECK(std::abs(mean(dropped).item().to<double>() - 1) < 0.1);
+  const kr::Tensor by_channel = feature_dropout(x, 0.5, true);
+  CHECK(equal(select(by_channel, 2, 0), select(by_channel, 2, 1)));
+  CHECK(dropout(x, 0.75, false).is(x));
   CHECK(error_of([&] { dropout(x, 1.5, false); }) == Contains("p must be from 0 to 1"));
+}
+
+TEST_CASE("a packed sequence that has ended keeps its last state") {
+  const kr::Tensor one = doubles({1}, {1, 1});
+  const auto run = [&](kr::IntList batch_sizes) {
+    return rnn_relu(doubles({1, 2, 3}, {3, 1}), kr::Tensor::of<int64_t>(batch_sizes),
+                    doubles({0, 0}, {1, 2, 1}), {one, one * 10}, false, 1, 0, false, false);
+  };
+  check_close(std::get<1>(run({2, 1})), {13, 2});
+  CHECK(error_of([&] { run({1, 2}); }) == Contains("batch_sizes must descend"));
+  CHECK(error_of([&] { run({2, 2}); }) == Contains("batch_sizes must add up"));
 }
 
 TEST_CASE("a recurrent network carries its state in each direction") {
