@@ -14,7 +14,11 @@ void untouched(NamedCall& call) { call.run(); }
 
 void nameless(NamedCall& call) { call.give_none(); }
 
-void same(NamedCall& call) { call.give(call.names()); }
+void same(NamedCall& call) {
+  if (!call.give_as_they_are(call.input(0))) {
+    call.give(call.names());
+  }
+}
 
 void trailing(NamedCall& call) {
   DimNames names = call.names();
@@ -23,13 +27,20 @@ void trailing(NamedCall& call) {
 }
 
 void pointwise(NamedCall& call) {
-  DimNames names = call.names();
-  const kr_names* first = call.input(0) ? call.input(0).raw()->names : nullptr;
-  for (size_t i = 1; i < call.plan().inputs.size(); ++i) {
-    const Tensor& operand = call.input(i);
-    if (operand && (first == nullptr || operand.raw()->names != first)) {
-      broadcast(names, DimNames(operand));
-    }
+  const size_t count = call.plan().inputs.size();
+  const Tensor& first = call.input(0);
+  bool first_decides = static_cast<bool>(first);
+  for (size_t i = 1; first_decides && i < count; ++i) {
+    const kr_tensor* other = call.input(i).raw();
+    first_decides = other == nullptr || other->names == first.raw()->names ||
+                    (other->names == nullptr && other->ndim <= first.dim());
+  }
+  if (first_decides && call.give_as_they_are(first)) {
+    return;
+  }
+  DimNames names;
+  for (size_t i = 0; i < count; ++i) {
+    broadcast(names, call.names(i));
   }
   call.give(names);
 }

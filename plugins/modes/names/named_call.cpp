@@ -8,12 +8,12 @@
 namespace keyrail::names {
 namespace {
 
-void set_names(kr_tensor* tensor, const DimNames& names) {
-  check(api().tensor_set_names(tensor, names.begin(), names.size()));
+void set_names(kr_tensor* tensor, std::span<const Name> names) {
+  check(api().tensor_set_names(tensor, names.data(), names.size()));
 }
 
 // A result that someone else holds, as an argument that came back is, gets a handle of its own.
-void name_tensor(kr_tensor*& tensor, bool is_written, const DimNames& names) {
+void name_tensor(kr_tensor*& tensor, bool is_written, std::span<const Name> names) {
   if (tensor == nullptr || tensor->ndim != names.size()) {
     return;
   }
@@ -115,6 +115,18 @@ void NamedCall::give(DimNames names) {
   }
 }
 
+bool NamedCall::give_as_they_are(const Tensor& source) {
+  if (!source || source.raw()->names == nullptr || !plan_.outs.empty()) {
+    return false;
+  }
+  const DimNames names(source);
+  run();
+  for (size_t i = 0; i < plan_.op->result_count; ++i) {
+    name(i, names);
+  }
+  return true;
+}
+
 void NamedCall::give(size_t result, DimNames names) {
   settle(names);
   if (result < plan_.op->result_count) {
@@ -136,7 +148,7 @@ void NamedCall::give_none() {
 }
 
 // The slots are owned, so their lists may be written.
-void NamedCall::name(size_t result, const DimNames& names) {
+void NamedCall::name(size_t result, std::span<const Name> names) {
   kr_value& slot = slots_[result];
   const bool is_written = (plan_.op->results[result]->flags & KR_ARGUMENT_WRITTEN) != 0;
   if (slot.kind == KR_TENSOR) {

@@ -41,14 +41,17 @@ class NamedCall {
 
   /// Runs the call, and gives these names to each result that has as many dimensions.
   void give(DimNames names);
-  /// The same for one result, once the call has run.
+  /// The same with the names of an input, which need no check. Does nothing, and gives false, if
+  /// that has none or the call has an out= argument.
+  bool give_as_they_are(const Tensor& source);
+  /// Gives names to one result, once the call has run.
   void give(size_t result, DimNames names);
   /// Runs the call for results with no names. An input that is changed in place keeps its own,
   /// unless it gets another shape.
   void give_none();
 
  private:
-  void name(size_t result, const DimNames& names);
+  void name(size_t result, std::span<const Name> names);
 
   const Plan& plan_;
   const kr_call* raw_;

@@ -22,7 +22,8 @@ bool is_own(std::string_view op) { return op.starts_with("tv_tensors::"); }
 
 // Written against the C ABI, since it stands in every call on an image.
 kr_status handle(void* /*state*/, const kr_call* call, const kr_value* args, kr_value* results) {
-  const std::string_view op = call->op->name;
+  // The flag spares the commonest calls the comparisons of names.
+  const std::string_view op = (call->op->flags & KR_OP_POINTWISE) != 0 ? "" : call->op->name;
   if (is_own(op)) {
     return api().proceed(call, args, results);
   }
@@ -34,8 +35,8 @@ kr_status handle(void* /*state*/, const kr_call* call, const kr_value* args, kr_
     return status;
   }
   const kr_tensor* like = wraps_everything ? leading : nullptr;
-  if (args->kind == KR_TENSOR && (args->as.tensor->keys & KR_KEY_OVERRIDE) != 0 &&
-      only_copies(op)) {
+  if (!op.empty() && only_copies(op) && args->kind == KR_TENSOR &&
+      (args->as.tensor->keys & KR_KEY_OVERRIDE) != 0) {
     like = args->as.tensor;
   }
   return subclass_api().wrap_results(like, results, call->op->result_count);

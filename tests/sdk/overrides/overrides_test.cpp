@@ -59,6 +59,15 @@ TEST_CASE("candidates come in signature order, with lists and out=, and each typ
   CHECK(kr::as_subclass(out, {}).to_vector<float>() == Floats{1, 2});
 }
 
+TEST_CASE("a call may have many types, each of which goes before its base") {
+  const TensorType b = declining("B");
+  std::vector<Tensor> tensors{of(declining("A")), of(b)};
+  for (const char* name : {"B1", "B2", "B3", "B4"}) {
+    tensors.push_back(of(declining(name, b)));
+  }
+  CHECK(error_of([&] { kr::cat(tensors); }) == Contains("types: A, B1, B2, B3, B4, B"));
+}
+
 TEST_CASE("the first handler that does not decline gives the result") {
   const auto seven = [](kr::Call&) { return kr::Results(Tensor::of<float>({7})); };
   seen.clear();
