@@ -3,6 +3,31 @@
 #include "rules/geometry.hpp"
 
 namespace keyrail::aten {
+namespace {
+
+uint64_t address_of(const kr_storage& storage) {
+  return reinterpret_cast<uintptr_t>(storage.handle);
+}
+
+// Two storages may wrap one buffer, as two imports of a foreign array do.
+bool may_share_memory(const Tensor& left, const Tensor& right) {
+  const kr_storage* a = left.raw()->storage;
+  const kr_storage* b = right.raw()->storage;
+  if (a == nullptr || b == nullptr) {
+    return false;
+  }
+  return a == b || (address_of(*a) < address_of(*b) + b->nbytes &&
+                    address_of(*b) < address_of(*a) + a->nbytes && left.device().is_host() &&
+                    right.device().is_host());
+}
+
+ByteRange address_range(const Tensor& tensor) {
+  const ByteRange range = byte_range(tensor);
+  const uint64_t start = address_of(*tensor.raw()->storage);
+  return {start + range.begin, start + range.end};
+}
+
+}  // namespace
 
 ByteRange byte_range(const Tensor& tensor) {
   const uint64_t begin = tensor.raw()->byte_offset;
@@ -20,13 +45,11 @@ Overlap overlap_of(const Tensor& left, const Tensor& right) {
   if (left.is(right)) {
     return Overlap::same;
   }
-  const kr_storage* storage = left.raw()->storage;
-  if (storage != right.raw()->storage || storage == nullptr || left.numel() == 0 ||
-      right.numel() == 0) {
+  if (!may_share_memory(left, right) || left.numel() == 0 || right.numel() == 0) {
     return Overlap::none;
   }
-  const ByteRange a = byte_range(left);
-  const ByteRange b = byte_range(right);
+  const ByteRange a = address_range(left);
+  const ByteRange b = address_range(right);
   if (a.end <= b.begin || b.end <= a.begin) {
     return Overlap::none;
   }
