@@ -3,7 +3,7 @@
 DIGIT ?= 3
 DIGITS := apps/examples/digits
 
-.PHONY: all demo test lint parity bench clean configure with-tests
+.PHONY: all demo test lint parity bench clean configure with-python with-tests
 .NOTPARALLEL:
 
 # A release build, with the command at build/bin/keyrail.
@@ -24,18 +24,19 @@ lint: with-tests
 	python3 .ci/lint.py $(PATHS)
 
 # Compares with PyTorch. `make parity PYTEST_ARGS='-k resnet18'` runs a part.
-parity: all
+parity: all with-python
 	cmake --build build --target keyrail_primitives_only
 	python="$$(cmake/set-up-oracle.sh)" && "$$python" -m pytest $(PYTEST_ARGS)
 
 # Times Keyrail and libtorch in turn. `make bench BENCH_ARGS='--only ResNet'` runs a part.
-bench: configure
+bench: with-python
 	@cmake/install-dependencies.sh bench counting
 	cmake --preset release
 	cmake --build build --target bench_cases bench_first_result bench_interposers
 	@apps/bench/set-up.sh build
 	python3 apps/bench/compare.py build $(BENCH_ARGS)
 	$(if $(BENCH_ARGS),,python3 apps/bench/interposers.py build)
+	PYTHONPATH=build/python "$$(cmake/set-up-oracle.sh)" apps/bench/from_python.py $(BENCH_ARGS)
 
 clean:
 	rm -rf build
@@ -45,7 +46,13 @@ configure:
 	@cmake/install-dependencies.sh build
 	@test -f build/build.ninja || cmake --preset release -DKEYRAIL_BUILD_TESTS=OFF
 
-with-tests:
+# The Python package, in build/python.
+with-python: configure
+	@cmake/install-dependencies.sh python
+	python="$$(cmake/set-up-python.sh)" && cmake --preset release -DKEYRAIL_PYTHON="$$python"
+	cmake --build build --target plugins keyrail_python
+
+with-tests: with-python
 	@cmake/install-dependencies.sh build test bench
 	cmake --preset release -DKEYRAIL_BUILD_TESTS=ON
 	cmake --build build

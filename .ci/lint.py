@@ -46,7 +46,7 @@ def check_format(files: list[Path]) -> bool:
 
 
 def check_ruff(files: list[Path]) -> bool:
-    scripts = [file for file in files if file.suffix == ".py"]
+    scripts = [file for file in files if file.suffix in (".py", ".pyi")]
     if not scripts:
         return True
     ruff = (python_tools(), "-m", "ruff", "--quiet")
@@ -55,11 +55,12 @@ def check_ruff(files: list[Path]) -> bool:
 
 
 def check_types(files: list[Path]) -> bool:
-    """One folder at a time, since scripts in different folders may share a module name."""
+    """One folder or package at a time, since scripts in two folders may share a module name."""
     folders: dict[Path, list[Path]] = {}
     for file in files:
         if file.suffix == ".py" and not file.is_relative_to(ROOT / "tests"):
-            folders.setdefault(file.parent, []).append(file)
+            packages = [folder for folder in file.parents if (folder / "__init__.py").exists()]
+            folders.setdefault(packages[-1] if packages else file.parent, []).append(file)
     results = [
         succeeds(python_tools(), "-m", "mypy", "--no-error-summary", *scripts)
         for scripts in folders.values()

@@ -4,7 +4,7 @@
 set -eu
 
 usage() {
-  echo "usage: $0 {build|test|bench|counting|lint|venv}..." >&2
+  echo "usage: $0 {build|python|test|bench|counting|lint|venv}..." >&2
   exit 2
 }
 
@@ -14,6 +14,7 @@ packages_for() {
       echo g++ cmake ninja-build ccache pkg-config python3 libboost-dev nlohmann-json3-dev \
         libvalijson-dev libcli11-dev libhwy-dev libdnnl-dev zlib1g-dev libminizip-dev
       ;;
+    python) echo python3-dev python3-venv ;;
     test) echo doctest-dev ;;
     bench) echo libbenchmark-dev ;;
     lint)

@@ -14,9 +14,11 @@ pinned() {
 # Preferred because it has a CPU build: on Linux, PyPI's brings gigabytes of CUDA libraries.
 create_from_conda_forge() {
   conda=$(command -v micromamba || command -v mamba || command -v conda) || return 1
+  # The same version as builds the Python package, which the oracle imports.
+  version=$(python3 -c 'import sys; print(*sys.version_info[:2], sep=".")')
   rm -rf "$oracle"
   "$conda" create --yes --quiet --prefix "$oracle" --override-channels --channel conda-forge \
-    python=3.11 pip "pytorch=$(pinned torch)=cpu*" "torchvision=$(pinned torchvision)=cpu*"
+    "python=$version" pip "pytorch=$(pinned torch)=cpu*" "torchvision=$(pinned torchvision)=cpu*"
 }
 
 create_venv() {

@@ -17,10 +17,16 @@ set(package "${PROJECT_BINARY_DIR}/python/keyrail")
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(keyrail_extension NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN keyrail ${sources})
 target_link_libraries(keyrail_extension PRIVATE Keyrail::model)
-target_link_options(keyrail_extension PRIVATE LINKER:--exclude-libs,ALL)
-set_target_properties(keyrail_extension PROPERTIES
-                      OUTPUT_NAME _C LIBRARY_OUTPUT_DIRECTORY "${package}" INSTALL_RPATH "$ORIGIN/lib")
+# With an RPATH in place of a RUNPATH, the interpreter's own search path applies too. In a conda
+# environment that has a newer C++ runtime, which other packages need and only one can be loaded.
+target_link_options(keyrail_extension PRIVATE LINKER:--exclude-libs,ALL LINKER:--disable-new-dtags)
+set_target_properties(keyrail_extension PROPERTIES OUTPUT_NAME _C LIBRARY_OUTPUT_DIRECTORY "${package}"
+                      BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/lib")
 
+file(MAKE_DIRECTORY "${package}")
+foreach(folder bin lib)
+  file(CREATE_LINK "../../${folder}" "${package}/${folder}" SYMBOLIC)
+endforeach()
 file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/keyrail"
      keyrail/*.py keyrail/*.pyi keyrail/py.typed)
 foreach(module IN LISTS modules)
@@ -29,5 +35,18 @@ foreach(module IN LISTS modules)
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/keyrail/${module}" "${package}/${module}" SYMBOLIC)
 endforeach()
 
-add_custom_target(keyrail_python)
-add_dependencies(keyrail_python keyrail_extension keyrail_aten keyrail_cpu)
+set(stubs __init__.pyi _methods.pyi fft.pyi linalg.pyi special.pyi)
+list(TRANSFORM stubs PREPEND "${package}/")
+list(TRANSFORM modules PREPEND keyrail/)
+add_custom_command(
+  OUTPUT ${stubs} DEPENDS write_stubs.py ${modules} keyrail_extension keyrail_aten
+  COMMAND Python::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/write_stubs.py" "${package}"
+  COMMENT "Writing the Python package's type stubs" VERBATIM)
+
+add_custom_target(keyrail_python ALL DEPENDS ${stubs})
+add_dependencies(keyrail_python keyrail_cpu)
+
+if(SKBUILD)
+  install(TARGETS keyrail_extension DESTINATION .)
+  install(FILES ${stubs} DESTINATION .)
+endif()

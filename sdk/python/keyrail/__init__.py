@@ -3,9 +3,24 @@
 Beside the names here, each aten operator is a function of this module.
 """
 
+import importlib as _importlib
+import typing as _typing
 from math import e, inf, nan, pi
 
-from . import _C, _registry, _types, autograd, errors, fft, linalg, nn, ops, special
+from . import (
+    _C,
+    _registry,
+    _types,
+    autograd,
+    errors,
+    fft,
+    linalg,
+    modes,
+    nn,
+    ops,
+    overrides,
+    special,
+)
 from ._creation import as_tensor, tensor
 from ._exchange import from_dlpack, from_numpy
 from ._functions import (
@@ -31,8 +46,9 @@ from ._functions import (
     unique,
     unique_consecutive,
 )
+from ._names import flatten, unflatten
 from ._printing import set_printoptions
-from ._settings import add_plugin_folder, manual_seed, set_num_threads
+from ._settings import add_plugin_folder, get_num_threads, manual_seed, set_num_threads
 from ._tensor import Tensor
 from ._types import (
     Size,
@@ -63,6 +79,7 @@ from ._types import (
 from .autograd import inference_mode, is_grad_enabled, no_grad, set_grad_enabled
 from .errors import OutOfMemoryError
 from .model import load
+from .modes import DispatchMode, FunctionMode, mode, no_dispatch, no_function, no_names, no_subclass
 
 __version__ = _C.version
 
@@ -72,4 +89,11 @@ half, float, double = float16, float32, float64
 cfloat, cdouble = complex64, complex128
 newaxis = None
 
-__getattr__, __dir__ = _registry.module_hooks(globals())
+_find_operator, __dir__ = _registry.module_hooks(globals())
+
+
+def __getattr__(name: str) -> _typing.Any:
+    # Importing it loads a plugin.
+    if name == "tv_tensors":
+        return _importlib.import_module(".tv_tensors", __name__)
+    return _find_operator(name)

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from . import _C, _exchange, _types
+from . import _C, _exchange, _names, _types
 from ._registry import aten
 from .autograd import refuse_gradients
 from .errors import InvalidValueError
+from .overrides import overridable
 
 if TYPE_CHECKING:
     from ._tensor import Tensor
@@ -76,8 +77,7 @@ def _flatten(data: Any) -> tuple[list[int], list[Any], set[_types.dtype]]:
 def _common_dtype(dtypes: set[_types.dtype]) -> _types.dtype:
     if len(dtypes) <= 1:
         return next(iter(dtypes), _types.float32)
-    common: _types.dtype = aten.cat([aten.empty(1, dtype=dtype) for dtype in dtypes]).dtype
-    return common
+    return aten.cat([aten.empty(1, dtype=dtype) for dtype in dtypes]).dtype
 
 
 def _check_range(numbers: list[Any], dtype: _types.dtype) -> None:
@@ -90,6 +90,7 @@ def _check_range(numbers: list[Any], dtype: _types.dtype) -> None:
                 raise InvalidValueError(f"{extreme} cannot be converted to {dtype}")
 
 
+@overridable
 def tensor(
     data: Any,
     *,
@@ -97,25 +98,31 @@ def tensor(
     device: _types.device | str | None = None,
     requires_grad: bool = False,
     pin_memory: bool = False,
+    names: Sequence[str | None] | None = None,
 ) -> Tensor:
     """A copy of a number, of nested sequences, or of an array."""
     refuse_gradients(requires_grad)
+    dtype = _types.as_dtype(dtype)
     if _exchange.is_array(data):
-        return _exchange.copy_of(data).to(device=device, dtype=dtype)
-    if not isinstance(dtype, _types.dtype | None):
-        raise TypeError(f"dtype must be a keyrail.dtype, got {dtype!r}")
-    sizes, numbers, dtypes = _flatten(data)
-    dtype = dtype or _common_dtype(dtypes)
-    _check_range(numbers, dtype)
-    made: Tensor = aten.view(_C.from_numbers(tuple(numbers), dtype), sizes)
-    return made if device is None else made.to(device)
+        made = _exchange.copy_of(data).to(device=device, dtype=dtype)
+    else:
+        sizes, numbers, dtypes = _flatten(data)
+        dtype = dtype or _common_dtype(dtypes)
+        _check_range(numbers, dtype)
+        made = _C.from_numbers(tuple(numbers), dtype, tuple(sizes))
+        made = made if device is None else made.to(device)
+    if names is not None:
+        _names.name_new_tensor(made, names)
+    return made
 
 
+@overridable
 def as_tensor(
     data: Any, dtype: _types.dtype | None = None, device: _types.device | str | None = None
 ) -> Tensor:
     """As `tensor`, but shares an array's memory unless the dtype or the device differs."""
     if not _exchange.is_array(data):
         return tensor(data, dtype=dtype, device=device)
-    shared: Any = data if isinstance(data, _C.TensorBase) else _exchange.from_dlpack(data)
+    is_ours = isinstance(data, _C.TensorBase)
+    shared: Tensor = data if is_ours else _exchange.shared_or_copied(data)
     return shared.to(device=device, dtype=dtype)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from typing import TYPE_CHECKING, Any
-from weakref import WeakValueDictionary
 
 from . import _C, _types
 from ._registry import aten
@@ -13,9 +12,6 @@ if TYPE_CHECKING:
     from ._tensor import Tensor
 
 HOST = (1, 0)
-
-# Views of one foreign buffer are given one storage, so that operators see when they overlap.
-_imported: WeakValueDictionary[tuple[int, int, bool], Tensor] = WeakValueDictionary()
 
 
 def is_array(value: object) -> bool:
@@ -27,38 +23,17 @@ def _is_from(module: str, name: str, value: object) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
-def _whole_buffer(array: Any) -> tuple[int, int]:
-    """The address and length of the allocation that `array` views, or zeros if it is unknown."""
-    if _is_from("torch", "Tensor", array):
-        storage = array.untyped_storage()
-        return storage.data_ptr(), storage.nbytes()
-    if _is_from("numpy", "ndarray", array):
-        while _is_from("numpy", "ndarray", array.base):
-            array = array.base
-        if array.flags.forc:
-            return array.__array_interface__["data"][0], array.nbytes
-    return 0, 0
-
-
 def from_dlpack(array: Any, /) -> Tensor:
     """A tensor over the memory of an array or a DLPack capsule, read-only if that is."""
     if isinstance(array, _C.TensorBase):
         return aten.alias(array)
     if not is_array(array):
-        return _C.from_capsule(array, 0, 0)
+        return _C.from_capsule(array)
     try:
         capsule = array.__dlpack__(max_version=(1, 0))
     except TypeError:
         capsule = array.__dlpack__()
-    start, nbytes = _whole_buffer(array)
-    tensor = _C.from_capsule(capsule, start, nbytes)
-    if nbytes == 0 or tensor.numel() == 0:
-        return tensor
-    anchor = _imported.setdefault((start, nbytes, tensor._is_read_only), tensor)
-    shared = _C.onto_storage_of(tensor, anchor)
-    if shared is not tensor:
-        shared._anchor = anchor
-    return shared
+    return _C.from_capsule(capsule)
 
 
 def from_numpy(array: Any, /) -> Tensor:
@@ -67,12 +42,19 @@ def from_numpy(array: Any, /) -> Tensor:
     return from_dlpack(array)
 
 
+def dlpack_device(tensor: Tensor) -> tuple[int, int]:
+    if not tensor.is_cpu:
+        raise BufferError(f"a tensor on {tensor.device} cannot be shared; call .cpu() first")
+    return HOST
+
+
 def to_dlpack(
     tensor: Tensor,
-    stream: object,
-    max_version: tuple[int, int] | None,
-    dl_device: tuple[int, int] | None,
-    copy: bool | None,
+    *,
+    stream: object = None,
+    max_version: tuple[int, int] | None = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
 ) -> object:
     if stream not in (None, -1):
         raise BufferError(f"host memory has no stream, but {stream!r} was given")
@@ -92,7 +74,7 @@ class _ArrayOwner:
             "version": 3,
             "typestr": typestr,
             "shape": tuple(tensor.shape),
-            "strides": tuple(stride * tensor.itemsize for stride in tensor.stride()),
+            "strides": tuple(stride * tensor.itemsize for stride in tensor._strides),
             "data": (tensor.data_ptr(), tensor._is_read_only),
         }
 
@@ -100,12 +82,14 @@ class _ArrayOwner:
 def to_numpy(tensor: Tensor) -> Any:
     import numpy
 
+    if tensor._is_wrapper:
+        raise TypeError(f"a {type(tensor).__name__} has no memory of its own to share")
     if not tensor.is_cpu:
         raise TypeError(f"NumPy cannot read a tensor on {tensor.device}; call .cpu() first")
     if tensor.dtype is _types.bfloat16:
         raise TypeError("NumPy has no bfloat16; call .float() first")
     dtype = numpy.dtype(tensor.dtype._name)
-    if tensor.numel() == 0:
+    if 0 in tensor.shape:
         return numpy.empty(tensor.shape, dtype)
     return numpy.asarray(_ArrayOwner(tensor, dtype.str))
 
@@ -116,6 +100,13 @@ def copy_of(array: Any) -> Tensor:
         native = array.dtype.newbyteorder("=")
         return from_dlpack(sys.modules["numpy"].array(array, native, order="C"))
     return aten.clone(from_dlpack(array))
+
+
+def shared_or_copied(array: Any) -> Tensor:
+    is_numpy = _is_from("numpy", "ndarray", array)
+    if is_numpy and not (array.dtype.isnative and min(array.strides, default=0) >= 0):
+        return copy_of(array)
+    return from_dlpack(array)
 
 
 def is_numpy_scalar(value: object) -> bool:

@@ -8,8 +8,9 @@ from string import ascii_lowercase, ascii_uppercase
 from typing import TYPE_CHECKING, Any
 
 from . import _C, _types
-from ._registry import aten
+from ._registry import aten, function
 from .errors import InvalidValueError
+from .overrides import overridable
 
 if TYPE_CHECKING:
     from ._tensor import Tensor
@@ -19,16 +20,19 @@ def is_tensor(value: object, /) -> bool:
     return isinstance(value, _C.TensorBase)
 
 
+@overridable
 def is_floating_point(input: Tensor) -> bool:
     return input.dtype.is_floating_point
 
 
+@overridable
 def is_complex(input: Tensor) -> bool:
     return input.dtype.is_complex
 
 
+@overridable
 def numel(input: Tensor) -> int:
-    return input.numel()
+    return input.shape.numel()
 
 
 def _gathered(tensors: Sequence[Any]) -> Sequence[Any]:
@@ -36,13 +40,16 @@ def _gathered(tensors: Sequence[Any]) -> Sequence[Any]:
     return tensors[0] if len(tensors) == 1 and isinstance(tensors[0], list | tuple) else tensors
 
 
+@overridable
 def split(
     tensor: Tensor, split_size_or_sections: int | Sequence[int], dim: int = 0
 ) -> tuple[Tensor, ...]:
     is_list = isinstance(split_size_or_sections, Sequence)
-    return (aten.split_with_sizes if is_list else aten.split)(tensor, split_size_or_sections, dim)
+    operator = function("split_with_sizes" if is_list else "split")
+    return tuple(operator(tensor, split_size_or_sections, dim))
 
 
+@overridable
 def nonzero(input: Tensor, *, out: Tensor | None = None, as_tuple: bool = False) -> Any:
     if not as_tuple:
         return aten.nonzero(input, out=out)
@@ -51,6 +58,7 @@ def nonzero(input: Tensor, *, out: Tensor | None = None, as_tuple: bool = False)
     return aten.unbind(aten.nonzero(input if input.ndim > 0 else input[None]), 1)
 
 
+@overridable
 def broadcast_tensors(*tensors: Tensor) -> tuple[Tensor, ...]:
     sizes = broadcast_shapes(*(tensor.shape for tensor in tensors))
     return tuple(aten.expand(tensor, sizes) for tensor in tensors)
@@ -67,26 +75,32 @@ def broadcast_shapes(*shapes: int | Sequence[int]) -> _types.Size:
     return _types.Size(sizes)
 
 
+@overridable
 def meshgrid(*tensors: Any, indexing: str | None = None) -> tuple[Tensor, ...]:
-    return aten.meshgrid(_gathered(tensors), indexing=indexing or "ij")
+    return tuple(aten.meshgrid(_gathered(tensors), indexing=indexing or "ij"))
 
 
+@overridable
 def block_diag(*tensors: Tensor) -> Tensor:
     return aten.block_diag(tensors)
 
 
+@overridable
 def cartesian_prod(*tensors: Tensor) -> Tensor:
     return aten.cartesian_prod(tensors)
 
 
+@overridable
 def atleast_1d(*tensors: Any) -> Any:
     return aten.atleast_1d(tensors[0] if len(tensors) == 1 else tensors)
 
 
+@overridable
 def atleast_2d(*tensors: Any) -> Any:
     return aten.atleast_2d(tensors[0] if len(tensors) == 1 else tensors)
 
 
+@overridable
 def atleast_3d(*tensors: Any) -> Any:
     return aten.atleast_3d(tensors[0] if len(tensors) == 1 else tensors)
 
@@ -98,8 +112,9 @@ def _subscripts(labels: Sequence[Any]) -> str:
     return "".join("..." if label is ... else letters[label] for label in labels)
 
 
+@overridable
 def einsum(*args: Any) -> Tensor:
-    """`einsum("ij,jk", a, b)`, or with labels after each operand: `einsum(a, [0, 1], b, [1, 2])`."""
+    """`einsum("ij,jk", a, b)`, or with each operand's labels: `einsum(a, [0, 1], b, [1, 2])`."""
     if len(args) < 2:
         raise ValueError("einsum needs an equation and at least one operand")
     if isinstance(args[0], str):
@@ -110,6 +125,7 @@ def einsum(*args: Any) -> Tensor:
     return aten.einsum(equation, args[:-1:2])
 
 
+@overridable
 def tensordot(a: Tensor, b: Tensor, dims: Any = 2, out: Tensor | None = None) -> Tensor:
     if is_tensor(dims):
         dims = dims.item() if dims.numel() == 1 else dims.tolist()
@@ -123,6 +139,7 @@ def tensordot(a: Tensor, b: Tensor, dims: Any = 2, out: Tensor | None = None) ->
     return aten.tensordot(a, b, left, right, out=out)
 
 
+@overridable
 def cdist(
     x1: Tensor,
     x2: Tensor,
@@ -144,6 +161,7 @@ def choice(name: str, given: str, choices: dict[str, Any]) -> Any:
     return choices[given]
 
 
+@overridable
 def norm(
     input: Tensor,
     p: float | str | None = "fro",
@@ -159,11 +177,12 @@ def norm(
     return aten.linalg_vector_norm(input, order, dim, keepdim, dtype=dtype, out=out)
 
 
-def _asked_for(results: Sequence[Tensor], inverse: bool, counts: bool) -> Any:
+def _asked_for(results: Any, inverse: bool, counts: bool) -> Any:
     kept = tuple(r for r, asked in zip(results, (True, inverse, counts), strict=True) if asked)
     return kept if len(kept) > 1 else kept[0]
 
 
+@overridable
 def unique(
     input: Tensor,
     sorted: bool = True,
@@ -178,6 +197,7 @@ def unique(
     return _asked_for(results, return_inverse, return_counts)
 
 
+@overridable
 def unique_consecutive(
     input: Tensor, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None
 ) -> Any:
@@ -185,6 +205,7 @@ def unique_consecutive(
     return _asked_for(results, return_inverse, return_counts)
 
 
+@overridable
 def stft(
     input: Tensor,
     n_fft: int,

@@ -73,7 +73,7 @@ def _sliced(view: Any, dim: int, item: slice) -> Any:
     return aten.slice(view, dim, _bound(item.start, 0), _bound(item.stop, INT64_MAX), step)
 
 
-def _apply_basic(tensor: Tensor, index: Any) -> tuple[Any, list[Any]]:
+def _apply_basic(tensor: Tensor, index: Any) -> tuple[Tensor, list[Any]]:
     """The view that the basic indices select, and the index tensors for it, if any."""
     items = [_normalized(item) for item in _items(index)]
     spare = tensor.ndim - sum(map(_dims_taken, items))
@@ -105,13 +105,13 @@ def _apply_basic(tensor: Tensor, index: Any) -> tuple[Any, list[Any]]:
     return view, indices
 
 
-def _selected(view: Any, dim: int, index: int) -> Any:
+def _selected(view: Any, dim: int, index: int) -> Tensor:
     if abs(index) > INT64_MAX:
         raise OutOfRangeError(f"index {index} is out of range for dimension {dim}")
     return aten.select(view, dim, index)
 
 
-def get_item(tensor: Tensor, index: Any) -> Any:
+def get_item(tensor: Tensor, index: Any) -> Tensor:
     if type(index) is int and tensor.ndim > 0:
         return _selected(tensor, 0, index)
     view, indices = _apply_basic(tensor, index)

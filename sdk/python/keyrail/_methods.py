@@ -23,6 +23,10 @@ class _FindsMethods(type):
             raise AttributeError(f"type object {cls.__name__!r} has no attribute {name!r}")
         return getattr(cls, name)
 
+    def __dir__(cls) -> list[str]:
+        _install_all()
+        return list(super().__dir__())
+
 
 class OperatorMethods(_C.TensorBase, metaclass=_FindsMethods):
     def __init_subclass__(cls, **kwargs: Any) -> None:

@@ -5,10 +5,16 @@ from __future__ import annotations
 from collections import namedtuple
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache, partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from . import _C
 from .errors import NotFoundError
+
+if TYPE_CHECKING:
+    from ._tensor import Tensor
+
+Sizes = int | Sequence[int]
+_Made = TypeVar("_Made", _C.Function, _C.Method)
 
 
 class Argument(NamedTuple):
@@ -53,9 +59,24 @@ def _operators_in(namespace: str, generation: int) -> dict[str, list[str]]:
     return groups
 
 
+def forget_operators() -> None:
+    _operators_in.cache_clear()
+
+
 def is_special(name: str) -> bool:
     """Whether it is a name that Python and its tools probe for, which must load no plugin."""
     return name.startswith("__") and name.endswith("__")
+
+
+def in_order_to_try(operators: list[str]) -> list[str]:
+    """Those that take more tensors come first, so that a 0-d tensor stays one where it can."""
+
+    def rank(operator: str) -> tuple[bool, int]:
+        arguments = schema_of(operator).arguments
+        has_out = any(each.is_written and each.is_keyword_only for each in arguments)
+        return has_out, -sum(each.type in ("Tensor", "Tensor?") for each in arguments)
+
+    return sorted(operators, key=rank)
 
 
 def overloads(name: str) -> list[str]:
@@ -71,18 +92,33 @@ def method_overloads(name: str) -> list[str]:
     ]
 
 
+def _required(name: str, find: Callable[[str], list[str]]) -> list[str]:
+    operators = find(name)
+    if not operators:
+        raise NotImplementedError(f"this needs aten::{name}, which no plugin declares")
+    return in_order_to_try(operators)
+
+
+def with_name(made: _Made, name: str) -> _Made:
+    made.__name__ = name
+    return made
+
+
 @cache
 def function(name: str) -> _C.Function:
-    return _C.Function(name, "function", partial(overloads, name))
+    return with_name(_C.Function(name, "function", partial(_required, name, overloads)), name)
 
 
+@cache
 def method(name: str) -> _C.Method:
-    return _C.Method(name, "method", partial(method_overloads, name))
+    find = partial(_required, name, method_overloads)
+    return with_name(_C.Method(f"Tensor.{name}", "method", find), name)
 
 
 def symbol(name: str) -> _C.Method:
-    """The method for a Python operator, such as `+`."""
-    return _C.Method(name, "symbol", partial(method_overloads, name))
+    """The method for a Python operator, such as `+`. Handlers are shown `Tensor.add`."""
+    find = partial(_required, name, method_overloads)
+    return with_name(_C.Method(f"Tensor.{name}", "symbol", find, method(name)), name)
 
 
 def result_class(operator: str) -> type | None:
@@ -93,10 +129,12 @@ def result_class(operator: str) -> type | None:
 
 @cache
 def _named_tuple(name: str, fields: tuple[str, ...]) -> type:
-    made: Any = namedtuple(name, fields, rename=True)  # type: ignore[misc]
-    # The class is in no module for pickle to find.
-    made.__reduce__ = lambda self: (named_results, (name, fields, tuple(self)))
-    return made
+    def reduce(self: Any) -> tuple[Any, ...]:
+        # The class is in no module for pickle to find.
+        return named_results, (name, fields, tuple(self))
+
+    make: Any = namedtuple
+    return type(name, (make(name, fields, rename=True),), {"__slots__": (), "__reduce__": reduce})
 
 
 def named_results(name: str, fields: tuple[str, ...], values: Sequence[Any]) -> Any:
@@ -115,7 +153,7 @@ def module_hooks(
 
     def names() -> list[str]:
         found = (name[len(prefix) :] for name in operators_in("aten") if name.startswith(prefix))
-        return sorted({*members, *found})
+        return sorted({*members, *(name for name in found if not is_special(name))})
 
     return find, names
 
@@ -123,11 +161,9 @@ def module_hooks(
 class _Functions:
     """The operators' own functions, for hand-written ones that take their names."""
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> Callable[..., Tensor]:
         if is_special(name):
             raise AttributeError(name)
-        if not overloads(name):
-            raise NotImplementedError(f"this needs aten::{name}, which no plugin declares")
         setattr(self, name, function(name))
         return function(name)
 

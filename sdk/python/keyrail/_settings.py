@@ -3,7 +3,7 @@
 import operator
 import os
 
-from . import _C, ops
+from . import _C, _registry, ops
 
 
 def manual_seed(seed: int) -> None:
@@ -21,6 +21,12 @@ def set_num_threads(count: int) -> None:
     _C.set_threads(count)
 
 
+def get_num_threads() -> int:
+    """What `set_num_threads` set on this thread, or else the number of processors."""
+    return _C.threads() or len(os.sched_getaffinity(0))
+
+
 def add_plugin_folder(path: str | os.PathLike[str]) -> None:
     """Searches it for plugins before the standard folders."""
     _C.add_search_folder(os.fspath(path))
+    _registry.forget_operators()

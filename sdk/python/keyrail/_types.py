@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, SupportsIndex, overload
 
 from .errors import InvalidValueError
 
@@ -61,12 +61,24 @@ DTYPES = (
     bfloat16 := dtype("bfloat16", 15, 2),
 )
 
-strided = layout("strided", 0)
+LAYOUTS = (strided := layout("strided", 0),)
 
-contiguous_format = memory_format("contiguous_format", 0)
-preserve_format = memory_format("preserve_format", 1)
-channels_last = memory_format("channels_last", 2)
-channels_last_3d = memory_format("channels_last_3d", 3)
+MEMORY_FORMATS = (
+    contiguous_format := memory_format("contiguous_format", 0),
+    preserve_format := memory_format("preserve_format", 1),
+    channels_last := memory_format("channels_last", 2),
+    channels_last_3d := memory_format("channels_last_3d", 3),
+)
+
+
+def as_dtype(given: Any) -> dtype | None:
+    """Python's own types stand for the dtypes that hold them."""
+    if given is None or isinstance(given, dtype):
+        return given
+    for builtin, meant in ((bool, bool_), (int, int64), (float, float64)):
+        if given is builtin:
+            return meant
+    raise TypeError(f"dtype must be a keyrail.dtype, got {given!r}")
 
 
 class device:
@@ -110,6 +122,10 @@ class Size(tuple[int, ...]):
     def numel(self) -> int:
         return math.prod(self)
 
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> int: ...
+    @overload
+    def __getitem__(self, index: slice) -> Size: ...
     def __getitem__(self, index: Any) -> Any:
         item = super().__getitem__(index)
         return Size(item) if isinstance(index, slice) else item

@@ -100,12 +100,16 @@ def load(
     *,
     threads: int | None = None,
     fallback: str = "warn",
+    wrap_weights: str | None = None,
 ) -> Model:
-    """Loads a model from a file, which is mapped and must not change while the model lives."""
+    """Loads a model from a file, which is mapped and must not change while the model lives.
+
+    `wrap_weights` names a plugin's wrapper type, such as "int8_weight", for its weight matrices.
+    """
     if threads is not None and threads < 1:
         raise ValueError(f"the number of threads must be positive, got {threads}")
     # Raises Python's own errors, such as FileNotFoundError.
     os.stat(path)  # noqa: PTH116
     name = "" if device is None else str(_types.device(device))
     policy = choice("fallback", fallback, FALLBACKS)
-    return Model(_C.load(os.fsencode(path), name, threads or 0, policy))
+    return Model(_C.load(os.fsencode(path), name, threads or 0, policy, wrap_weights or ""))

@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from . import _C, _registry
+
+
+def _function(name: str, operator: object) -> _C.Function:
+    function = _C.Function(name, "schema", lambda: [operator])
+    return _registry.with_name(function, name.partition(".")[2])
 
 
 class OverloadPacket:
@@ -13,7 +19,9 @@ class OverloadPacket:
     def __init__(self, name: str, operators: list[str]) -> None:
         self._name = name
         self._operators = {full.partition(".")[2] or "default": full for full in operators}
-        self._call = _C.Function(name, "schema", operators.copy)
+        self.__name__ = name.partition("::")[2]
+        find = partial(_registry.in_order_to_try, operators)
+        self._call = _registry.with_name(_C.Function(str(self), "schema", find), self.__name__)
 
     def overloads(self) -> list[str]:
         return list(self._operators)
@@ -27,16 +35,18 @@ class OverloadPacket:
         if overload not in self._operators:
             known = ", ".join(self._operators)
             raise AttributeError(f"{self._name} has no overload {overload!r}; it has {known}")
-        operator = self._operators[overload]
-        function = _C.Function(operator, "schema", lambda: [operator])
-        setattr(self, overload, function)
-        return function
+        function = _function(f"{self}.{overload}", self._operators[overload])
+        function.overloadpacket = self
+        return cast(_C.Function, vars(self).setdefault(overload, function))
 
     def __dir__(self) -> list[str]:
         return self.overloads()
 
+    def __str__(self) -> str:
+        return self._name.replace("::", ".")
+
     def __repr__(self) -> str:
-        return f"<keyrail operator {self._name}>"
+        return f"<keyrail operator {self}>"
 
 
 class Namespace:
@@ -53,8 +63,7 @@ class Namespace:
         if operators is None:
             raise AttributeError(f"there is no operator {self._name}::{name}")
         packet = OverloadPacket(f"{self._name}::{name}", operators)
-        setattr(self, name, packet)
-        return packet
+        return cast(OverloadPacket, vars(self).setdefault(name, packet))
 
     def __dir__(self) -> list[str]:
         return list(_registry.operators_in(self._name))
@@ -63,8 +72,23 @@ class Namespace:
         return f"<keyrail operators {self._name}>"
 
 
+_namespaces: dict[str, Namespace] = {}
+
+
 def __getattr__(name: str) -> Namespace:
     if _registry.is_special(name):
         raise AttributeError(name)
-    namespace = globals()[name] = Namespace(name)
-    return namespace
+    return cast(Namespace, globals().setdefault(name, _namespace(name)))
+
+
+def _namespace(name: str) -> Namespace:
+    return _namespaces.setdefault(name, Namespace(name))
+
+
+def _overload(name: str, capsule: object = None) -> _C.Function:
+    """The function for "aten::add.Tensor". The capsule serves for one that is listed nowhere."""
+    namespace, _, rest = name.partition("::")
+    base, _, overload = rest.partition(".")
+    if name not in _registry.operators_in(namespace).get(base, ()):
+        return _function(name.replace("::", "."), capsule)
+    return cast(_C.Function, getattr(getattr(_namespace(namespace), base), overload or "default"))

@@ -19,27 +19,50 @@ bool has_double_precision(PyObject* object) {
   return is_tensor(object) && real_dtype(held_tensor(object).dtype()) == DType::float64;
 }
 
+// A call on another device may wait for any amount of earlier work.
+double elements_in(const Tensor& tensor) {
+  return tensor.device().is_host() ? static_cast<double>(tensor.numel()) : elements_worth_releasing;
+}
+
 // A rough count of the elements that a call touches because of this argument.
 double elements_in(const kr_value& value) {
   double count = 0;
   if (value.kind == KR_TENSOR) {
-    count = static_cast<double>(value.as.tensor->numel);
+    count = elements_in(Tensor::borrow(value.as.tensor));
+  } else if (value.kind == KR_TENSOR_LIST) {
+    for (const Tensor& item : unbox<TensorList>(value)) {
+      count += item ? elements_in(item) : 0;
+    }
   } else if (value.kind == KR_INT_LIST) {
     count = 1;
     for (const int64_t size : unbox<IntList>(value)) {
       count *= static_cast<double>(std::max<int64_t>(size, 1));
     }
-  } else if (value.kind == KR_LIST) {
-    for (const kr_value& item : unbox<List<kr_value>>(value)) {
-      count += elements_in(item);
-    }
   }
   return count;
+}
+
+// An error from inside a composite also names the operator that was called.
+[[noreturn]] void throw_error_of(const kr_operator& called) {
+  const kr_error& error = *api().last_error();
+  const std::string_view name = called.name;
+  const bool is_same = std::string_view(error.op).starts_with(name.substr(0, name.find('.')));
+  throw Error(static_cast<ErrorKind>(error.kind),
+              is_same ? error.message : text(error.message, "\n  inside ", name), error.plugin,
+              error.op);
 }
 
 }  // namespace
 
 bool BoundCall::bind(const Arguments& arguments) {
+  try {
+    return place_and_read(arguments);
+  } catch (const Error& error) {
+    throw Error(error.kind(), error.message(), error.plugin(), signature_.op->name);
+  }
+}
+
+bool BoundCall::place_and_read(const Arguments& arguments) {
   if (!place_positional(arguments.positional)) {
     return false;
   }
@@ -92,6 +115,10 @@ bool BoundCall::place_keyword(PyObject* name, PyObject* object) {
     nb::module_::import_("keyrail.autograd").attr("refuse_gradients")(nb::handle(object));
     return true;
   }
+  if (signature_.is_factory && is_named(name, "names")) {
+    names_ = object;
+    return true;
+  }
   unknown_keyword_ = name;
   return refuse(Misfit::unknown_keyword);
 }
@@ -125,9 +152,12 @@ bool BoundCall::place(size_t index, PyObject* object) {
 bool BoundCall::read(size_t index) {
   const Parameter& parameter = signature_.parameters[index];
   kr_value& value = values_[index];
-  if ((given_ >> index & 1U) == 0) {
+  // Where the default is an empty list, as for a pool's stride, PyTorch's functions say None.
+  const kr_value& usual = parameter.argument->default_value;
+  if ((given_ >> index & 1U) == 0 || (objects_[index] == Py_None && usual.kind == KR_INT_LIST &&
+                                      usual.size == 0 && !parameter.is(KR_ARGUMENT_OPTIONAL))) {
     objects_[index] = Py_None;
-    value = parameter.argument->default_value;
+    value = usual;
     return parameter.is(KR_ARGUMENT_HAS_DEFAULT) || refuse(Misfit::missing, index);
   }
   PyObject* object = objects_[index];
@@ -185,21 +215,36 @@ bool BoundCall::may_take_long() const {
   double elements = 0;
   for (size_t i = 0; i < signature_.parameters.size(); ++i) {
     elements += elements_in(values_[i]);
+    // Such as a number of classes or of samples, but not the open end of a slice.
+    if (signature_.parameters[i].type == Type::integer && values_[i].kind == KR_INT &&
+        values_[i].as.integer != INT64_MAX) {
+      elements += static_cast<double>(std::max<int64_t>(values_[i].as.integer, 0));
+    }
   }
-  // With nothing to go by, as for arange(n), assume so.
-  return elements == 0 || elements >= elements_worth_releasing;
+  // A factory's size may follow from any of its arguments, as in arange(0, 1, 1e-9).
+  const bool is_unknown =
+      signature_.parameters.empty() || signature_.parameters[0].type == Type::scalar;
+  return is_unknown || elements >= elements_worth_releasing;
 }
 
-nb::object BoundCall::run() {
+nb::object BoundCall::run(PyObject* function, const Arguments& arguments) {
   const kr_operator* op = signature_.op;
   Results results(op->result_count);
-  PyThreadState* paused = may_take_long() ? PyEval_SaveThread() : nullptr;
-  const kr_status status = api().call(op, values_, op->argument_count, results.data());
-  if (paused != nullptr) {
-    PyEval_RestoreThread(paused);
+  NativeCall native(arguments);
+  native.written = {function, op, values_};
+  native.run(has_modes() || may_take_long(), [&] {
+    if (api().call(op, values_, op->argument_count, results.data()) == KR_FAILED) [[unlikely]] {
+      throw_error_of(*op);
+    }
+  });
+  nb::object result = results_object(results);
+  if (names_ != Py_None) [[unlikely]] {
+    nb::module_::import_("keyrail._names").attr("name_new_tensor")(result, nb::handle(names_));
   }
-  check(status);
+  return result;
+}
 
+nb::object BoundCall::results_object(Results& results) const {
   if (results.size() <= 1) {
     return results.size() == 1 ? result_object(*results.data()) : nb::none();
   }

@@ -23,9 +23,14 @@ void adopt_classes(nb::handle tensor) {
   classes.dtype = class_named("dtype");
   classes.layout = class_named("layout");
   classes.memory_format = class_named("memory_format");
-  for (const nb::handle dtype : nb::getattr(module, "DTYPES")) {
-    classes.dtypes.at(nb::cast<size_t>(dtype.attr("_number"))) = dtype.inc_ref().ptr();
-  }
+  const auto list_members = [&](const char* name, auto& by_number) {
+    for (const nb::handle member : nb::getattr(module, name)) {
+      by_number.at(nb::cast<size_t>(member.attr("_number"))) = member.inc_ref().ptr();
+    }
+  };
+  list_members("DTYPES", classes.dtypes);
+  list_members("LAYOUTS", classes.layouts);
+  list_members("MEMORY_FORMATS", classes.memory_formats);
 }
 
 nb::object dtype_object(DType dtype) {

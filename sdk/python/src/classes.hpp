@@ -21,6 +21,8 @@ struct Classes {
   PyTypeObject* memory_format = nullptr;
   /// By the ABI's number.
   std::array<PyObject*, 64> dtypes{};
+  std::array<PyObject*, 1> layouts{};
+  std::array<PyObject*, 4> memory_formats{};
 };
 
 extern Classes classes;
@@ -41,6 +43,28 @@ inline nb::object owned(PyObject* result) {
     throw nb::python_error();
   }
   return nb::steal(result);
+}
+
+inline bool is_sequence(PyObject* object) { return PyTuple_Check(object) || PyList_Check(object); }
+
+/// Of a tuple, or of a list until it changes.
+inline std::span<PyObject* const> items_of(nb::handle sequence) {
+  return {PySequence_Fast_ITEMS(sequence.ptr()),
+          static_cast<size_t>(PySequence_Fast_GET_SIZE(sequence.ptr()))};
+}
+
+/// Visits each object, or its items if it is a tuple or a list.
+template <class Visit>
+void for_each_leaf(std::span<PyObject* const> objects, Visit visit) {
+  for (PyObject* object : objects) {
+    if (!is_sequence(object)) {
+      visit(object);
+      continue;
+    }
+    for (size_t i = 0; i < items_of(object).size(); ++i) {
+      visit(items_of(object)[i]);
+    }
+  }
 }
 
 /// Valid as long as `string`.

@@ -1,5 +1,5 @@
 // DLPack capsules for host memory. nanobind's ndarray is not used for this, as it does not say
-// whether what it imported may be written, nor import over a storage that already exists.
+// whether what it imported may be written.
 #include <nanobind/ndarray.h>
 
 #include <algorithm>
@@ -113,11 +113,6 @@ nb::object to_capsule(nb::handle object, bool versioned) {
 
 // ---- Import ----
 
-struct Range {
-  uintptr_t start;
-  uint64_t nbytes;
-};
-
 Dims strides_of(const dl::dltensor& source, IntList sizes) {
   Dims strides = Dims::filled(sizes.length(), 1);
   const bool is_empty = product(sizes) == 0;
@@ -136,7 +131,7 @@ Dims strides_of(const dl::dltensor& source, IntList sizes) {
 }
 
 template <class Managed>
-Tensor import_from(PyObject* capsule, Range whole) {
+Tensor import_from(PyObject* capsule) {
   auto* managed = static_cast<Managed*>(PyCapsule_GetPointer(capsule, Managed::name));
   uint32_t flags = 0;
   if constexpr (std::same_as<Managed, Versioned>) {
@@ -155,20 +150,16 @@ Tensor import_from(PyObject* capsule, Range whole) {
   const Dims strides = strides_of(source, sizes);
   const size_t element_size = size_of(dtype);
 
-  Range used{reinterpret_cast<uintptr_t>(source.data) + source.byte_offset, 0};
+  std::byte* const start = static_cast<std::byte*>(source.data) + source.byte_offset;
+  uint64_t nbytes = 0;
   if (product(sizes) != 0) {
-    used.nbytes = element_size;
+    nbytes = element_size;
     for (size_t d = 0; d < sizes.size(); ++d) {
-      used.nbytes += product({sizes[d] - 1, strides[d], static_cast<int64_t>(element_size)});
+      nbytes += product({sizes[d] - 1, strides[d], static_cast<int64_t>(element_size)});
     }
-    if (used.start % size_of(real_dtype(dtype)) != 0) {
+    if (reinterpret_cast<uintptr_t>(start) % size_of(real_dtype(dtype)) != 0) {
       fail(ErrorKind::value, "the array is not aligned for ", dtype, "; copy it first");
     }
-  }
-  const uint64_t offset = used.start - whole.start;
-  if (used.start < whole.start || offset + used.nbytes > whole.nbytes ||
-      offset % element_size != 0) {
-    whole = used;
   }
 
   PyCapsule_SetName(capsule, Managed::used_name);
@@ -177,32 +168,18 @@ Tensor import_from(PyObject* capsule, Range whole) {
       self->deleter(self);
     }
   });
-  auto* handle = reinterpret_cast<void*>(whole.start);  // NOLINT(performance-no-int-to-ptr)
-  return Tensor::over(Storage::wrap(Device(), handle, whole.nbytes, flags, owner), dtype, sizes,
-                      strides, static_cast<int64_t>((used.start - whole.start) / element_size));
+  return Tensor::over(Storage::wrap(Device(), start, nbytes, flags, owner), dtype, sizes, strides);
 }
 
-nb::object from_capsule(nb::handle capsule, uintptr_t start, uint64_t nbytes) {
+nb::object from_capsule(nb::handle capsule) {
   if (PyCapsule_IsValid(capsule.ptr(), Versioned::name) != 0) {
-    return tensor_object(import_from<Versioned>(capsule.ptr(), {start, nbytes}));
+    return tensor_object(import_from<Versioned>(capsule.ptr()));
   }
   if (PyCapsule_IsValid(capsule.ptr(), Legacy::name) != 0) {
-    return tensor_object(import_from<Legacy>(capsule.ptr(), {start, nbytes}));
+    return tensor_object(import_from<Legacy>(capsule.ptr()));
   }
   fail(ErrorKind::type, "expected an array with __dlpack__ or an unused DLPack capsule, got ",
        Py_TYPE(capsule.ptr())->tp_name);
-}
-
-nb::object onto_storage_of(nb::handle object, nb::handle earlier) {
-  const Tensor& tensor = tensor_from(object);
-  const Storage own = tensor.storage();
-  const Storage shared = tensor_from(earlier).storage();
-  if (!own || !shared || own.handle() != shared.handle() || own.nbytes() != shared.nbytes() ||
-      own.raw()->flags != shared.raw()->flags) {
-    return nb::borrow(object);
-  }
-  return tensor_object(Tensor::over(shared, tensor.dtype(), tensor.sizes(), tensor.strides(),
-                                    tensor.storage_offset()));
 }
 
 }  // namespace
@@ -210,7 +187,6 @@ nb::object onto_storage_of(nb::handle object, nb::handle earlier) {
 void bind_dlpack(nb::module_& module) {
   module.def("to_capsule", to_capsule);
   module.def("from_capsule", from_capsule);
-  module.def("onto_storage_of", onto_storage_of);
 }
 
 }  // namespace keyrail::python

@@ -1,10 +1,14 @@
 // A tensor's elements to and from Python numbers, bytes and text.
+#include <keyrail/operator.hpp>
 #include <keyrail/print.hpp>
+#include <keyrail/scope.hpp>
 
 #include <cstring>
 
 #include "bindings.hpp"
+#include "native_call.hpp"
 #include "tensor_object.hpp"
+#include "values.hpp"
 
 namespace keyrail::python {
 namespace {
@@ -22,12 +26,26 @@ DType widest(DType dtype) {
   return dtype == DType::boolean ? dtype : DType::int64;
 }
 
+// The calls that read or store elements are not the user's, so no mode or override sees them.
+template <class Body>
+void unseen(const Tensor& tensor, Body body) {
+  constexpr int64_t many = 2048;
+  const ExcludeKeys off(KR_KEY_FUNCTION_MODE | KR_KEY_OVERRIDE | KR_KEY_DISPATCH_MODE);
+  NativeCall().run(tensor.numel() >= many || !tensor.device().is_host(), body);
+}
+
 Tensor readable(const Tensor& tensor, DType dtype) {
-  if (tensor.device().is_host()) {
-    return tensor.to(dtype).contiguous();
-  }
-  const nb::gil_scoped_release unlocked;
-  return tensor.to(Device()).to(dtype).contiguous();
+  Tensor source = tensor;
+  unseen(tensor, [&] {
+    if (!source.storage() || source.raw()->layout != KR_LAYOUT_STRIDED) {
+      source = Operator("aten::clone").call(source);
+    }
+    if (!source.storage() || source.numel() != tensor.numel()) {
+      fail(ErrorKind::type, "this wrapper does not give its elements: a clone of it has none");
+    }
+    source = source.to(Device()).to(dtype).contiguous();
+  });
+  return source;
 }
 
 template <class T>
@@ -74,13 +92,16 @@ nb::object to_numbers(nb::handle object) {
   return numbers;
 }
 
-nb::object from_numbers(const nb::tuple& numbers, nb::handle dtype) {
+nb::object from_numbers(const nb::tuple& numbers, nb::handle dtype, const nb::tuple& sizes) {
   const DType wanted = dtype_from(dtype);
-  const Tensor wide = Tensor::empty({static_cast<int64_t>(numbers.size())}, widest(wanted));
+  const Tensor wide = Tensor::empty(integers_from(sizes), widest(wanted));
+  if (static_cast<size_t>(wide.numel()) != numbers.size()) {
+    fail(ErrorKind::value, numbers.size(), " numbers do not make a ", wide);
+  }
   for (int64_t i = 0; i < wide.numel(); ++i) {
     store_number(wide, i, PyTuple_GET_ITEM(numbers.ptr(), i));
   }
-  return tensor_object(wide.to(wanted));
+  return tensor_object(readable(wide, wanted));
 }
 
 nb::bytes to_bytes(nb::handle object) {
@@ -89,12 +110,11 @@ nb::bytes to_bytes(nb::handle object) {
   return flat.numel() > 0 ? nb::bytes(flat.bytes(), flat.nbytes()) : nb::bytes("");
 }
 
-nb::object from_bytes(const nb::bytes& bytes, nb::handle dtype_object) {
-  const DType dtype = dtype_from(dtype_object);
-  if (bytes.size() % size_of(dtype) != 0) {
-    fail(ErrorKind::value, bytes.size(), " bytes are no whole number of ", dtype, " elements");
+nb::object from_bytes(const nb::bytes& bytes, nb::handle dtype, const nb::tuple& sizes) {
+  const Tensor flat = Tensor::empty(integers_from(sizes), dtype_from(dtype));
+  if (flat.nbytes() != bytes.size()) {
+    fail(ErrorKind::value, bytes.size(), " bytes do not make a ", flat);
   }
-  const Tensor flat = Tensor::empty({static_cast<int64_t>(bytes.size() / size_of(dtype))}, dtype);
   if (flat.numel() > 0) {
     std::memcpy(flat.bytes(), bytes.data(), bytes.size());
   }
@@ -107,7 +127,9 @@ nb::object to_text(nb::handle tensor, uint32_t precision, uint64_t threshold, ui
   if (!scientific.is_none()) {
     options.scientific = scientific.is(Py_True);
   }
-  return string_object(to_string(tensor_from(tensor), options));
+  std::string printed;
+  unseen(tensor_from(tensor), [&] { printed = to_string(held_tensor(tensor), options); });
+  return string_object(printed);
 }
 
 }  // namespace

@@ -1,13 +1,26 @@
 #include "errors.hpp"
 
+#include <cxxabi.h>
+
+#include "native_call.hpp"
+
 namespace keyrail::python {
+namespace {
+
+// The plugin that declares an operator goes without saying.
+std::string message_of(const Error& error) {
+  const bool is_obvious = error.plugin().empty() || error.op().starts_with(error.plugin() + "::");
+  return is_obvious ? error.what() : text(error.what(), "\n  plugin: ", error.plugin());
+}
+
+}  // namespace
 
 void set_python_error(const Error& error) noexcept {
   try {
     const nb::object kinds = nb::module_::import_("keyrail.errors").attr("_BY_KIND");
     const nb::object type =
         kinds.attr("get")(static_cast<kr_error_kind>(error.kind()), nb::handle(PyExc_RuntimeError));
-    PyErr_SetObject(type.ptr(), string_object(error.what()).ptr());
+    PyErr_SetObject(type.ptr(), string_object(message_of(error)).ptr());
   } catch (...) {
     PyErr_SetString(PyExc_RuntimeError, error.what());
   }
@@ -20,6 +33,8 @@ void set_current_python_error() noexcept {
     error.restore();
   } catch (const Error& error) {
     set_python_error(error);
+  } catch (const abi::__forced_unwind&) {
+    wait_for_exit();
   } catch (const std::bad_alloc&) {
     PyErr_NoMemory();
   } catch (const std::exception& error) {

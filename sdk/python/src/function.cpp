@@ -1,10 +1,13 @@
 // Function: a Python callable for a set of overloads. Every operator call from Python is made here.
 #include <Python.h>
 #include <structmember.h>
+#include <keyrail/mode.hpp>
+#include <keyrail/subclass.hpp>
 
 #include "bindings.hpp"
 #include "bound_call.hpp"
 #include "errors.hpp"
+#include "overrides.hpp"
 
 namespace keyrail::python {
 namespace {
@@ -13,8 +16,11 @@ struct FunctionObject {
   PyObject head;
   vectorcallfunc vectorcall;
   PyObject* name;
-  /// Gives the names of the overloads. It is asked on the first call.
+  /// Gives the overloads, by name or in capsules. It is asked on the first call.
   PyObject* find_overloads;
+  /// What handlers are shown in its place, as `Tensor.add` is for `+`. May be NULL.
+  PyObject* shown_as;
+  PyObject* attributes;
   Style style;
   /// Owned. NULL until then.
   std::vector<Signature>* signatures;
@@ -25,8 +31,12 @@ FunctionObject& function_of(PyObject* self) { return *reinterpret_cast<FunctionO
 const std::vector<Signature>& signatures_of(FunctionObject& function) {
   if (function.signatures == nullptr) [[unlikely]] {
     auto found = std::make_unique<std::vector<Signature>>();
-    for (const nb::handle name : nb::handle(function.find_overloads)()) {
-      found->emplace_back(Operator(std::string(text_of(name))), function.style);
+    for (const nb::handle one : nb::handle(function.find_overloads)()) {
+      found->emplace_back(
+          nb::isinstance<nb::capsule>(one)
+              ? Operator(static_cast<kr_operator*>(nb::borrow<nb::capsule>(one).data()))
+              : Operator(std::string(text_of(one))),
+          function.style);
     }
     // Python code ran, so another thread may have got here first.
     if (function.signatures == nullptr) {
@@ -56,26 +66,106 @@ const std::vector<Signature>& signatures_of(FunctionObject& function) {
   throw nb::python_error();
 }
 
+Arguments arguments_of(PyObject* const* args, size_t count, PyObject* keywords) {
+  return {{args, count}, keywords != nullptr ? items_of(keywords) : std::span<PyObject* const>()};
+}
+
+// Gives what `use` makes of the overload that the arguments fit, or nothing if there is none.
+template <class Use>
+[[gnu::always_inline]] inline nb::object with_overload(FunctionObject& function,
+                                                       const Arguments& arguments, Use use) {
+  for (const Fit fit : {Fit::exact, Fit::converted}) {
+    for (const Signature& signature : signatures_of(function)) {
+      BoundCall bound(signature, function.style, fit);
+      if (bound.bind(arguments)) {
+        return use(bound, signature);
+      }
+    }
+  }
+  return {};
+}
+
+bool takes(FunctionObject& function, const Arguments& arguments) {
+  return with_overload(function, arguments, [](auto&...) { return nb::none(); }).is_valid();
+}
+
 PyObject* call(PyObject* self, PyObject* const* args, size_t count, PyObject* keywords) {
   return to_cpython([&]() -> nb::object {
     FunctionObject& function = function_of(self);
-    Arguments arguments{{args, static_cast<size_t>(PyVectorcall_NARGS(count))}, {}};
-    if (keywords != nullptr) {
-      arguments.keyword_names = {PySequence_Fast_ITEMS(keywords),
-                                 static_cast<size_t>(PyTuple_GET_SIZE(keywords))};
+    PyObject* shown = function.shown_as != nullptr ? function.shown_as : self;
+    const bool is_symbol = function.style == Style::symbol;
+    const Arguments arguments = arguments_of(args, PyVectorcall_NARGS(count), keywords);
+    const Interest interest = interest_in(arguments.all());
+    // `x == None` is for Python to answer, whatever handlers there are.
+    if (interest.takes_operator() &&
+        (!is_symbol || interest.other_objects || takes(function, arguments))) [[unlikely]] {
+      return interpose({shown, arguments}, interest);
     }
-    for (const Fit fit : {Fit::exact, Fit::converted}) {
-      for (const Signature& signature : signatures_of(function)) {
-        BoundCall bound(signature, function.style, fit);
-        if (bound.bind(arguments)) {
-          return bound.run();
-        }
+    nb::object result = with_overload(function, arguments, [&](BoundCall& bound, const Signature&) {
+      return bound.run(shown, arguments);
+    });
+    if (!result && !is_symbol) {
+      refuse(function, arguments);
+    }
+    return result ? std::move(result) : nb::borrow(Py_NotImplemented);
+  });
+}
+
+// Only a handler can ask for a decomposition. This one does so for the first call of one operator.
+class Decomposer : public Mode {
+ public:
+  Decomposer(const kr_operator* op, Level level, bool& lacks)
+      : op_(op), level_(level), lacks_(lacks) {}
+
+  Results handle(Call& call) override {
+    if (call.op().raw() != op_) {
+      return call.proceed();
+    }
+    op_ = nullptr;
+    std::optional<Results> results = call.decompose();
+    lacks_ = !results;
+    if (!results) {
+      fail(ErrorKind::unsupported, "there is no decomposition");
+    }
+    return std::move(*results);
+  }
+  Level level() const override { return level_; }
+  bool thread_safe() const override { return true; }
+
+ private:
+  const kr_operator* op_;
+  Level level_;
+  bool& lacks_;
+};
+
+PyObject* decompose(PyObject* self, PyObject* const* args, Py_ssize_t count, PyObject* keywords) {
+  return to_cpython([&] {
+    const Arguments arguments = arguments_of(args, count, keywords);
+    const auto run = [&](BoundCall& bound, const Signature& signature) -> nb::object {
+      bool lacks = false;
+      const auto at = [&](Level level) {
+        return ModeGuard("decompose", std::make_unique<Decomposer>(signature.op, level, lacks));
+      };
+      const ModeGuard function_level = at(Level::function);
+      // Inside a dispatch mode's handler, function modes are off.
+      std::unique_ptr<ModeGuard> dispatch_level;
+      if (subclass_api().keys_meet_override(0) == 0) {
+        dispatch_level.reset(new ModeGuard(at(Level::dispatch)));  // NOLINT: it cannot be moved
       }
+      try {
+        return bound.run(self, arguments);
+      } catch (const Error&) {
+        if (!lacks) {
+          throw;
+        }
+        return nb::borrow(Py_NotImplemented);
+      }
+    };
+    nb::object result = with_overload(function_of(self), arguments, run);
+    if (!result) {
+      refuse(function_of(self), arguments);
     }
-    if (function.style == Style::symbol) {
-      return nb::borrow(Py_NotImplemented);
-    }
-    refuse(function, arguments);
+    return result;
   });
 }
 
@@ -89,13 +179,14 @@ Style style_named(std::string_view name) {
   fail(ErrorKind::value, "there is no style \"", printable(name), "\"");
 }
 
-// Function(name, style, find_overloads).
+// Function(name, style, find_overloads[, shown_as]).
 PyObject* create(PyTypeObject* type, PyObject* args, PyObject* /*keywords*/) {
   return to_cpython([&] {
     PyObject* name = nullptr;
     const char* style = nullptr;
     PyObject* find_overloads = nullptr;
-    if (PyArg_ParseTuple(args, "UsO", &name, &style, &find_overloads) == 0) {
+    PyObject* shown_as = nullptr;
+    if (PyArg_ParseTuple(args, "UsO|O", &name, &style, &find_overloads, &shown_as) == 0) {
       throw nb::python_error();
     }
     nb::object self = owned(type->tp_alloc(type, 0));
@@ -103,6 +194,7 @@ PyObject* create(PyTypeObject* type, PyObject* args, PyObject* /*keywords*/) {
     function.vectorcall = call;
     function.name = Py_NewRef(name);
     function.find_overloads = Py_NewRef(find_overloads);
+    function.shown_as = Py_XNewRef(shown_as);
     function.style = style_named(style);
     return self;
   });
@@ -113,6 +205,8 @@ void destroy(PyObject* self) {
   const FunctionObject& function = function_of(self);
   Py_XDECREF(function.name);
   Py_XDECREF(function.find_overloads);
+  Py_XDECREF(function.shown_as);
+  Py_XDECREF(function.attributes);
   delete function.signatures;
   type->tp_free(self);
   Py_DECREF(type);
@@ -126,6 +220,8 @@ PyObject* bind_to(PyObject* self, PyObject* instance, PyObject* /*owner*/) {
 PyObject* represent(PyObject* self) {
   return PyUnicode_FromFormat("<keyrail function %U>", function_of(self).name);
 }
+
+PyObject* name_of(PyObject* self) { return Py_NewRef(function_of(self).name); }
 
 PyObject* schemas(PyObject* self, void* /*closure*/) {
   return to_cpython([&] {
@@ -141,7 +237,12 @@ PyObject* schemas(PyObject* self, void* /*closure*/) {
 nb::object make_type(const char* name, bool binds) {
   static PyMemberDef members[] = {
       {"__vectorcalloffset__", T_PYSSIZET, offsetof(FunctionObject, vectorcall), READONLY, nullptr},
-      {"__name__", T_OBJECT, offsetof(FunctionObject, name), READONLY, nullptr},
+      {"__dictoffset__", T_PYSSIZET, offsetof(FunctionObject, attributes), READONLY, nullptr},
+      {}};
+  static PyMethodDef methods[] = {
+      {"decompose", reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(decompose)),
+       METH_FASTCALL | METH_KEYWORDS,
+       "Runs the operator's decomposition. Gives NotImplemented if it has none."},
       {}};
   static PyGetSetDef properties[] = {{"__doc__", schemas, nullptr, nullptr, nullptr}, {}};
   PyType_Slot parts[] = {
@@ -149,6 +250,8 @@ nb::object make_type(const char* name, bool binds) {
       {Py_tp_dealloc, reinterpret_cast<void*>(destroy)},
       {Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
       {Py_tp_repr, reinterpret_cast<void*>(represent)},
+      {Py_tp_str, reinterpret_cast<void*>(name_of)},
+      {Py_tp_methods, methods},
       {Py_tp_members, members},
       {Py_tp_getset, properties},
       binds ? PyType_Slot{Py_tp_descr_get, reinterpret_cast<void*>(bind_to)} : PyType_Slot{},

@@ -2,6 +2,7 @@
 #include <keyrail/model.hpp>
 
 #include "bindings.hpp"
+#include "native_call.hpp"
 #include "values.hpp"
 
 namespace keyrail::python {
@@ -24,11 +25,16 @@ nb::list objects_of(const std::vector<Value>& values) {
   return objects;
 }
 
-Model load(const nb::bytes& path, const char* device, uint32_t threads, kr_fallback fallback) {
+Model load(const nb::bytes& path, const char* device, uint32_t threads, kr_fallback fallback,
+           const char* wrap_weights) {
   const std::string file(path.c_str(), path.size());
-  const nb::gil_scoped_release unlocked;
-  return Model::load(
-      file, {.device = device, .threads = threads, .fallback = static_cast<Fallback>(fallback)});
+  const ModelOptions options{.device = device,
+                             .threads = threads,
+                             .fallback = static_cast<Fallback>(fallback),
+                             .wrap_weights = wrap_weights};
+  std::optional<Model> model;
+  without_gil([&] { model = Model::load(file, options); });
+  return std::move(*model);  // NOLINT(bugprone-unchecked-optional-access)
 }
 
 nb::list run(const Method& method, const nb::tuple& leaves) {
@@ -41,10 +47,16 @@ nb::list run(const Method& method, const nb::tuple& leaves) {
            "; make a tensor of it with keyrail.as_tensor");
     }
   }
-  return objects_of([&] {
-    const nb::gil_scoped_release unlocked;
-    return method.run_boxed(inputs).values();
-  }());
+  std::vector<Value> outputs;
+  NativeCall native({items_of(leaves), {}});
+  native.run(true, [&] { outputs = method.run_boxed(inputs).values(); });
+  return objects_of(outputs);
+}
+
+nb::list sample_inputs(const Method& method) {
+  std::vector<Value> inputs;
+  without_gil([&] { inputs = method.sample_inputs(); });
+  return objects_of(inputs);
 }
 
 }  // namespace
@@ -55,7 +67,7 @@ void bind_model(nb::module_& module) {
       .def("parameters",
            [](const Method& self) { return structure_object(*self.raw()->parameters); })
       .def("result", [](const Method& self) { return structure_object(*self.raw()->result); })
-      .def("sample_inputs", [](const Method& self) { return objects_of(self.sample_inputs()); })
+      .def("sample_inputs", sample_inputs)
       .def("graph", [](const Method& self) { return string_object(self.graph()); });
 
   nb::class_<Model>(module, "Model")

@@ -3,6 +3,7 @@
 
 #include "bindings.hpp"
 #include "errors.hpp"
+#include "native_call.hpp"
 #include "values.hpp"
 
 namespace keyrail::python {
@@ -55,6 +56,14 @@ void bind_registry(nb::module_& module) {
   module.def("generation", [] { return api().generation(); });
   module.def("add_search_folder", [](const char* path) { add_search_folder(path); });
   module.def("set_threads", set_threads);
+  module.def("threads", [] { return api().scope()->threads; });
+  module.def("namespaces", [] {
+    nb::list names;
+    for (const std::string& name : provided(Provision::operators)) {
+      names.append(string_object(name));
+    }
+    return names;
+  });
 }
 
 }  // namespace
@@ -65,10 +74,14 @@ NB_MODULE(_C, module) {  // NOLINT: the macro's own declarations
   // The package's classes and functions live until the process ends.
   nanobind::set_leak_warnings(false);
   nanobind::register_exception_translator(python::translate);
+  python::NativeCall::take_over_warnings();
   python::bind_registry(module);
   python::bind_tensor(module);
   python::bind_function(module);
   python::bind_elements(module);
   python::bind_dlpack(module);
+  python::bind_subclasses(module);
+  python::bind_overrides(module);
+  python::bind_modes(module);
   python::bind_model(module);
 }

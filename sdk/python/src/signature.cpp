@@ -1,7 +1,5 @@
 #include "signature.hpp"
 
-#include <algorithm>
-
 namespace keyrail::python {
 namespace {
 
@@ -35,33 +33,37 @@ PyObject* interned(const char* name) {
   return owned(PyUnicode_InternFromString(name)).release().ptr();
 }
 
-Parameter parameter_for(const kr_argument* argument, Style style) {
-  const std::string_view type = argument->type;
-  const std::string_view base = type.substr(0, type.find_first_of("?["));
-  const auto* known = std::find_if(types.begin(), types.end(),
-                                   [&](const auto& entry) { return entry.first == base; });
-  const bool is_list = type.find('[') != std::string_view::npos;
-  Parameter parameter{.argument = argument,
-                      .type = known != types.end() ? known->second : Type::only_none,
-                      .is_list = is_list,
-                      .has_fixed_length = is_list && type.find("[]") == std::string_view::npos,
-                      .items_may_be_none = type.find("?[") != std::string_view::npos,
-                      .keywords = {interned(argument->name)}};
-  for (const auto& [name, synonym] : synonyms) {
-    if (style != Style::schema && name == argument->name) {
-      parameter.keywords.push_back(interned(synonym));
-    }
-  }
-  return parameter;
+bool is_dimension(std::string_view name) {
+  return name.starts_with("dim") || name.starts_with("axis") || name.ends_with("_dim") ||
+         name == "source" || name == "destination";
 }
 
 }  // namespace
+
+Parameter::Parameter(const kr_argument* argument, Style style)
+    : argument(argument), keywords{interned(argument->name)} {
+  const std::string_view spelled = argument->type;
+  const std::string_view base = spelled.substr(0, spelled.find_first_of("?["));
+  for (const auto& [name, known] : types) {
+    type = name == base ? known : type;
+  }
+  is_list = spelled.find('[') != std::string_view::npos;
+  has_fixed_length = is_list && spelled.find("[]") == std::string_view::npos;
+  items_may_be_none = spelled.find("?[") != std::string_view::npos || type == Type::any;
+  takes_names = type == Type::integer && is_dimension(argument->name);
+  for (const auto& [name, synonym] : synonyms) {
+    if (style != Style::schema && name == argument->name) {
+      keywords.push_back(interned(synonym));
+    }
+  }
+}
 
 Signature::Signature(Operator op, Style style) : op(op.raw()) {
   const bool is_method = style == Style::method || style == Style::symbol;
   for (const kr_argument* argument : op.arguments()) {
     const auto index = static_cast<uint32_t>(parameters.size());
-    const Parameter& parameter = parameters.emplace_back(parameter_for(argument, style));
+    const Parameter& parameter = parameters.emplace_back(argument, style);
+    is_factory |= std::string_view(argument->name) == "pin_memory" && style != Style::schema;
     if (!parameter.is(KR_ARGUMENT_KEYWORD_ONLY)) {
       const bool leads = is_method && std::string_view(argument->name) == "self";
       positions.insert(leads ? positions.begin() : positions.end(), index);

@@ -34,12 +34,16 @@ enum class Type : uint8_t {
 };
 
 struct Parameter {
+  Parameter(const kr_argument* argument, Style style);
+
   const kr_argument* argument;
   /// Of the items, for a list.
-  Type type;
-  bool is_list;
-  bool has_fixed_length;
-  bool items_may_be_none;
+  Type type = Type::only_none;
+  bool is_list = false;
+  bool has_fixed_length = false;
+  bool items_may_be_none = false;
+  /// Whether it is an int that stands for a dimension, so that a name may be given in its place.
+  bool takes_names = false;
   /// The keywords that name it, interned.
   std::vector<PyObject*> keywords;
 
@@ -57,6 +61,8 @@ struct Signature {
   std::vector<uint32_t> outputs;
   /// Whether the last position is a list of sizes that may be spread: `zeros(2, 3)`.
   bool takes_varargs = false;
+  /// Whether it makes a new tensor, which `names=` can name.
+  bool is_factory = false;
   /// The named tuple for several results, or NULL.
   PyObject* result_class = nullptr;
 };

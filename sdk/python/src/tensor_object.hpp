@@ -6,10 +6,14 @@
 
 namespace keyrail::python {
 
+struct Identity;
+
 struct TensorObject {
   PyObject head;
   /// Owned, and never NULL.
   kr_tensor* tensor;
+  /// Owned by the tensor. NULL unless its type is a class that was written in Python.
+  Identity* identity;
 };
 
 extern PyTypeObject* tensor_base;

@@ -1,7 +1,9 @@
 #include "values.hpp"
 
-#include <cstring>
+#include <algorithm>
+#include <complex>
 
+#include "native_call.hpp"
 #include "tensor_object.hpp"
 
 namespace keyrail::python {
@@ -9,13 +11,11 @@ namespace {
 
 constexpr int max_nesting = 32;
 
-bool is_sequence(PyObject* object) { return PyTuple_Check(object) || PyList_Check(object); }
-
 int64_t integer_of(PyObject* object) {
   int overflow = 0;
   const int64_t number = PyLong_AsLongLongAndOverflow(object, &overflow);
   if (overflow != 0) [[unlikely]] {
-    PyErr_SetString(PyExc_OverflowError, "an integer argument does not fit in 64 bits");
+    fail(ErrorKind::value, "the integer ", text_of(nb::str(object)), " does not fit in 64 bits");
   }
   if (number == -1 && PyErr_Occurred() != nullptr) [[unlikely]] {
     throw nb::python_error();
@@ -57,7 +57,7 @@ bool read_number(PyObject* object, Fit fit, kr_value& value) {
   if (fit == Fit::exact || tensor.dim() != 0 || is_complex(tensor.dtype())) {
     return false;
   }
-  value = box(tensor.item());
+  without_gil([&] { value = box(tensor.item()); });
   return true;
 }
 
@@ -70,6 +70,36 @@ bool read_member(PyTypeObject* enumeration, PyObject* object, Fit fit, kr_value&
   return fit == Fit::converted && PyLong_CheckExact(object) && read_builtin_number(object, value);
 }
 
+bool read_dtype(PyObject* object, kr_value& value) {
+  const auto* builtin = reinterpret_cast<PyTypeObject*>(object);
+  if (Py_TYPE(object) == classes.dtype) {
+    value = box(dtype_from(object));
+  } else if (builtin == &PyBool_Type) {
+    value = box(DType::boolean);
+  } else if (builtin == &PyLong_Type) {
+    value = box(DType::int64);
+  } else if (builtin == &PyFloat_Type) {
+    value = box(DType::float64);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+template <class Real>
+Tensor complex_tensor(PyObject* number, DType dtype) {
+  Tensor made = Tensor::empty({}, dtype);
+  new (made.bytes()) std::complex<Real>(static_cast<Real>(PyComplex_RealAsDouble(number)),
+                                        static_cast<Real>(PyComplex_ImagAsDouble(number)));
+  return made;
+}
+
+nb::object object_holding(const Tensor& tensor) {
+  const NativeCall* call = NativeCall::innermost();
+  PyObject* argument = call != nullptr ? call->object_holding(tensor.raw()) : nullptr;
+  return argument != nullptr ? nb::borrow(argument) : tensor_object(tensor);
+}
+
 }  // namespace
 
 bool ValueReader::read(const Parameter& parameter, PyObject* object, kr_value& value) {
@@ -78,7 +108,8 @@ bool ValueReader::read(const Parameter& parameter, PyObject* object, kr_value& v
     return parameter.is(KR_ARGUMENT_OPTIONAL) || parameter.type == Type::any;
   }
   if (!parameter.is_list) {
-    return read_single(parameter.type, object, value);
+    return read_single(parameter.type, object, value) ||
+           (parameter.takes_names && read_name(object, value));
   }
   if (is_sequence(object)) {
     return read_items(parameter, snapshot(object), value);
@@ -87,14 +118,16 @@ bool ValueReader::read(const Parameter& parameter, PyObject* object, kr_value& v
     return false;
   }
   // The core repeats an int for an int[N].
-  return parameter.has_fixed_length
+  return parameter.has_fixed_length && !PyUnicode_Check(object)
              ? read_single(Type::integer, object, value)
              : fit_ == Fit::converted && read_items(parameter, {&object, 1}, value);
 }
 
 bool ValueReader::read_items(const Parameter& parameter, std::span<PyObject* const> items,
                              kr_value& value) {
-  if (parameter.type == Type::integer && !parameter.items_may_be_none) {
+  const auto is_string = [](PyObject* item) { return PyUnicode_Check(item); };
+  const bool has_names = parameter.takes_names && std::ranges::any_of(items, is_string);
+  if (parameter.type == Type::integer && !parameter.items_may_be_none && !has_names) {
     int64_t* ints = room_for_ints(items.size());
     for (size_t i = 0; i < items.size(); ++i) {
       if (!read_single(Type::integer, items[i], value)) {
@@ -107,16 +140,38 @@ bool ValueReader::read_items(const Parameter& parameter, std::span<PyObject* con
   }
   std::vector<kr_value>& list = lists_.emplace_front(items.size());
   for (size_t i = 0; i < items.size(); ++i) {
-    const bool fits = items[i] == Py_None
-                          ? parameter.items_may_be_none
-                          : (parameter.type != Type::tensor || is_tensor(items[i])) &&
-                                read_single(parameter.type, items[i], list[i]);
+    PyObject* item = items[i];
+    const bool fits = item == Py_None ? parameter.items_may_be_none
+                                      : (parameter.type != Type::tensor || is_tensor(item)) &&
+                                            (read_single(parameter.type, item, list[i]) ||
+                                             (has_names && read_name(item, list[i])));
     if (!fits) {
       return false;
     }
   }
-  value = box(List<kr_value>(list));
+  value = list_of(list, parameter.type == Type::tensor ? KR_TENSOR : KR_NONE);
   return true;
+}
+
+// A list of tensors or of ints has a kind of its own.
+kr_value ValueReader::list_of(const std::vector<kr_value>& items, kr_kind kind) {
+  if (kind == KR_INT) {
+    int64_t* ints = room_for_ints(items.size());
+    std::ranges::transform(items, ints, [](const kr_value& item) { return item.as.integer; });
+    return box(IntList(ints, items.size()));
+  }
+  if (kind != KR_TENSOR) {
+    return box(List<kr_value>(items));
+  }
+  std::vector<kr_tensor*>& tensors = tensor_lists_.emplace_front();
+  for (const kr_value& item : items) {
+    tensors.push_back(item.kind == KR_TENSOR ? item.as.tensor : nullptr);
+  }
+  return {KR_TENSOR_LIST, detail::checked_size(items.size()), {.tensors = tensors.data()}};
+}
+
+bool ValueReader::read_name(PyObject* object, kr_value& value) {
+  return fit_ == Fit::converted && read_single(Type::string, object, value);
 }
 
 bool ValueReader::read_single(Type type, PyObject* object, kr_value& value) {
@@ -138,11 +193,7 @@ bool ValueReader::read_single(Type type, PyObject* object, kr_value& value) {
     case Type::scalar:
       return read_number(object, fit_, value);
     case Type::dtype:
-      if (Py_TYPE(object) != classes.dtype) {
-        return false;
-      }
-      value = box(dtype_from(object));
-      return true;
+      return read_dtype(object, value);
     case Type::device:
       if (Py_TYPE(object) != classes.device && !PyUnicode_Check(object)) {
         return false;
@@ -180,11 +231,10 @@ bool ValueReader::read_tensor(PyObject* object, kr_value& value) {
     return read_builtin_number(number.ptr(), value);
   }
   // No kind of value is complex.
-  const std::array parts{PyComplex_RealAsDouble(number.ptr()),
-                         PyComplex_ImagAsDouble(number.ptr())};
-  const Tensor wide = Tensor::empty({}, DType::complex128);
-  std::memcpy(wide.bytes(), parts.data(), sizeof(parts));
-  value = box(held_tensor(kept_.emplace_front(tensor_object(wide.to(complex_dtype_)))));
+  Tensor made = complex_dtype_ == DType::complex64
+                    ? complex_tensor<float>(number.ptr(), complex_dtype_)
+                    : complex_tensor<double>(number.ptr(), complex_dtype_);
+  value = box(held_tensor(kept_.emplace_front(tensor_object(std::move(made)))));
   return true;
 }
 
@@ -210,7 +260,9 @@ bool ValueReader::read_any(PyObject* object, kr_value& value, int depth) {
       return false;
     }
   }
-  value = box(List<kr_value>(list));
+  const kr_kind first = list.empty() ? kr_kind{KR_NONE} : list.front().kind;
+  const auto is_alike = [&](const kr_value& item) { return item.kind == first; };
+  value = list_of(list, std::ranges::all_of(list, is_alike) ? first : kr_kind{KR_NONE});
   return true;
 }
 
@@ -219,7 +271,7 @@ std::span<PyObject* const> ValueReader::snapshot(PyObject* sequence) {
   if (PyList_Check(sequence)) {
     sequence = kept_.emplace_front(owned(PyList_AsTuple(sequence))).ptr();
   }
-  return {PySequence_Fast_ITEMS(sequence), static_cast<size_t>(PyTuple_GET_SIZE(sequence))};
+  return items_of(sequence);
 }
 
 int64_t* ValueReader::room_for_ints(size_t count) {
@@ -234,7 +286,7 @@ nb::object object_of(const kr_value& value) {
     nb::list list;
     for (uint32_t i = 0; i < value.size; ++i) {
       if constexpr (std::same_as<decltype(items), kr_tensor* const*>) {
-        list.append(tensor_object(Tensor::borrow(items[i])));
+        list.append(object_holding(Tensor::borrow(items[i])));
       } else {
         list.append(object_of(box(items[i])));
       }
@@ -255,7 +307,7 @@ nb::object object_of(const kr_value& value) {
     case KR_DEVICE:
       return device_object(value.as.device);
     case KR_TENSOR:
-      return tensor_object(unbox<Tensor>(value));
+      return object_holding(unbox<Tensor>(value));
     case KR_STRING:
       return string_object(unbox<std::string_view>(value));
     case KR_INT_LIST:
@@ -269,6 +321,26 @@ nb::object object_of(const kr_value& value) {
     default:
       fail(ErrorKind::unsupported, "the package cannot read a value of kind ", value.kind);
   }
+}
+
+nb::object object_of(const Parameter& parameter, const kr_value& value) {
+  std::span<PyObject* const> members;
+  if (parameter.type == Type::layout) {
+    members = classes.layouts;
+  } else if (parameter.type == Type::memory_format) {
+    members = classes.memory_formats;
+  }
+  const auto number = static_cast<size_t>(value.as.integer);
+  return value.kind == KR_INT && number < members.size() ? nb::borrow(members[number])
+                                                         : object_of(value);
+}
+
+std::vector<int64_t> integers_from(const nb::tuple& numbers) {
+  std::vector<int64_t> integers;
+  for (const nb::handle number : numbers) {
+    integers.push_back(integer_of(number.ptr()));
+  }
+  return integers;
 }
 
 }  // namespace keyrail::python

@@ -31,6 +31,8 @@ class ValueReader {
  private:
   bool read_single(Type type, PyObject* object, kr_value& value);
   bool read_tensor(PyObject* object, kr_value& value);
+  bool read_name(PyObject* object, kr_value& value);
+  kr_value list_of(const std::vector<kr_value>& items, kr_kind kind);
   std::span<PyObject* const> snapshot(PyObject* sequence);
   int64_t* room_for_ints(size_t count);
 
@@ -40,10 +42,15 @@ class ValueReader {
   int64_t ints_[32];
   std::forward_list<std::vector<int64_t>> long_ints_;
   std::forward_list<std::vector<kr_value>> lists_;
+  std::forward_list<std::vector<kr_tensor*>> tensor_lists_;
   std::forward_list<nb::object> kept_;
 };
 
 /// Lists stay lists.
 nb::object object_of(const kr_value& value);
+/// The same, but a layout or a memory format is not left a number.
+nb::object object_of(const Parameter& parameter, const kr_value& value);
+
+std::vector<int64_t> integers_from(const nb::tuple& numbers);
 
 }  // namespace keyrail::python

@@ -9,6 +9,8 @@ from ..autograd import refuse_gradients
 class Parameter(Tensor):
     """Shares the elements of `data`. Operators on it give plain tensors."""
 
+    __keyrail_function__ = None  # type: ignore[assignment]
+
     def __new__(cls, data: Tensor | None = None, requires_grad: bool = False) -> Parameter:
         refuse_gradients(requires_grad)
         if not isinstance(data, Tensor | None):
@@ -16,4 +18,4 @@ class Parameter(Tensor):
         return (Tensor() if data is None else data).as_subclass(cls)
 
     def __repr__(self) -> str:
-        return f"Parameter containing:\n{super().__repr__()}"
+        return f"Parameter containing:\n{self.as_subclass(Tensor)!r}"
