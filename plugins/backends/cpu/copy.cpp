@@ -1,6 +1,9 @@
 #include "copy.hpp"
 
+#include <utility>
+
 #include "engines/formula.hpp"
+#include "simd/routines.hpp"
 
 namespace keyrail::cpu {
 namespace {
@@ -41,11 +44,29 @@ RowFunction cast_function(DType to, DType from) {
   });
 }
 
+template <RowFunction Routines::*routine>
+void narrowing_row(const Row& row) {
+  auto* const out = static_cast<uint16_t*>(row.out);
+  const int64_t converted = row.steps[0] == 0 ? 1 : row.count;
+  (routines().*routine)({out, converted, row.inputs, {1}});
+  std::fill(out + converted, out + row.count, uint16_t{*out});
+}
+
+// Shown to the engine as integers, 16-bit floats are written directly and not through a stage.
+void narrow_into(const Call& call, Strided target, const Strided& source) {
+  const RowFunction function = std::exchange(target.dtype, DType::int16) == DType::float16
+                                   ? narrowing_row<&Routines::to_float16>
+                                   : narrowing_row<&Routines::to_bfloat16>;
+  map(call, target, {source}, function, static_cast<int64_t>(Cost::arithmetic));
+}
+
 }  // namespace
 
 void copy_into(const Call& call, const Strided& target, const Strided& source) {
   if (target.dtype == source.dtype) {
     move_elements(call, target, source);
+  } else if (is_half(target.dtype) && source.dtype == DType::float32) {
+    narrow_into(call, target, source);
   } else {
     map(call, target, {source}, cast_function(target.dtype, source.dtype),
         static_cast<int64_t>(Cost::plain_loop));

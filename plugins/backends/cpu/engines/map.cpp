@@ -14,6 +14,8 @@ static_assert(1 + max_inputs <= Loop::max_operands);
 constexpr int64_t short_row = 24;
 // The side of the squares in which a transposed operand is read, so that it uses whole cache lines.
 constexpr int64_t square_side = 32;
+// A large one is read in panels, whose longer runs suit the caches beyond the first and the TLB.
+constexpr Extent panel{64, 256};
 // With no block to fit, a tile is only the unit in which threads share the work.
 constexpr int64_t unstaged_length = 8 * block_length;
 
@@ -59,6 +61,16 @@ class Tiling {
     const int64_t shortest =
         joins_freely && loop_.size(1) > square_side ? block_length / 8 : short_row;
     return is_plain && (loop_.rank() <= 1 || loop_.size(0) >= shortest);
+  }
+
+  /// Whether panels suit it: every operand is plain along the rows, or is transposed.
+  bool has_panels() const {
+    bool suits = is_transposed_ && steps(0).column == 1 && loop_.size(0) >= panel.rows &&
+                 loop_.size(1) >= square_side && loop_.numel() > panel.count();
+    for (size_t i = 1; i < operands_; ++i) {
+      suits = suits && (steps(i).column <= 1 || steps(i).row == 1);
+    }
+    return suits;
   }
 
   /// Calls `visit(pointers, extent)` for tiles of at most `capacity` elements. Each thread gets its
@@ -114,6 +126,9 @@ class Tiling {
   }
 
   Extent choose_tile(int64_t capacity) const {
+    if (is_transposed_ && capacity == panel.count()) {
+      return {std::min(loop_.size(1), panel.rows), std::min(loop_.size(0), panel.columns)};
+    }
     const int64_t widest =
         is_transposed_ ? block_length / std::min(loop_.size(1), square_side) : capacity;
     const int64_t columns = std::min(loop_.size(0), widest);
@@ -148,6 +163,12 @@ class PlainVisitor {
     }
   }
 
+  /// For an input that the caller has copied into rows of its own.
+  void set_rows(size_t input, int64_t row_bytes) {
+    row_.steps[input] = 1;
+    row_bytes_[1 + input] = row_bytes;
+  }
+
   void operator()(const Tiling::Pointers& tile, Extent extent) {
     row_.count = extent.columns;
     for (int64_t row = 0; row < extent.rows; ++row) {
@@ -163,6 +184,39 @@ class PlainVisitor {
   RowFunction function_;
   Row row_{};
   Loop::Offsets row_bytes_{};
+};
+
+// Copies each transposed input's panel into rows, and runs a row function on those.
+class PanelVisitor {
+ public:
+  PanelVisitor(const Call& call, const Tiling& tiling, List<Strided> inputs, RowFunction function)
+      : tiling_(tiling), rows_(tiling, function) {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (tiling.steps(1 + i).column > 1) {
+        copies_[i] = Tensor::empty({panel.rows * row_step}, inputs[i].dtype, call.device());
+        rows_.set_rows(i, row_step * static_cast<int64_t>(size_of(inputs[i].dtype)));
+      }
+    }
+  }
+
+  void operator()(Tiling::Pointers tile, Extent extent) {
+    for (size_t i = 0; i < max_inputs; ++i) {
+      if (const Tensor& copy = copies_[i]) {
+        move_tile(copy.bytes(), {row_step, 1}, tile[1 + i], tiling_.steps(1 + i), extent,
+                  size_of(copy.dtype()));
+        tile[1 + i] = copy.bytes();
+      }
+    }
+    rows_(tile, extent);
+  }
+
+ private:
+  // Not a power of two, which would put a column into few sets of the cache.
+  static constexpr int64_t row_step = panel.columns + 16;
+
+  const Tiling& tiling_;
+  PlainVisitor rows_;
+  std::array<Tensor, max_inputs> copies_;
 };
 
 // Runs a row function once for a whole tile, through stages.
@@ -212,6 +266,9 @@ void map(const Call& call, const Strided& out, List<Strided> inputs, RowFunction
   if (!has_halves && tiling.has_plain_rows()) {
     const int64_t capacity = std::min(unstaged_length, grain_for(cost));
     tiling.run(call, capacity, cost, [&] { return PlainVisitor(tiling, function); });
+  } else if (!has_halves && tiling.has_panels()) {
+    tiling.run(call, panel.count(), cost + 1,
+               [&] { return PanelVisitor(call, tiling, inputs, function); });
   } else {
     tiling.run(call, block_length, cost + 1,
                [&] { return StagingVisitor(tiling, out, inputs, function); });
@@ -229,7 +286,7 @@ void move_elements(const Call& call, const Strided& target, const Strided& sourc
   if (tiling.has_plain_rows()) {
     tiling.run(call, unstaged_length, 1, [&] { return move; });
   } else {
-    tiling.run(call, block_length, 2, [&] { return move; });
+    tiling.run(call, tiling.has_panels() ? panel.count() : block_length, 2, [&] { return move; });
   }
 }
 

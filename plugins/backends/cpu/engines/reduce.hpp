@@ -8,13 +8,17 @@
 
 namespace keyrail::cpu {
 
+/// What is done to each result at the end. Only floats may ask for anything.
+enum class Finish { nothing, average, square_root };
+
 struct Reduction {
   /// For the computed dtype of the input.
   Reducer reducer;
   /// The result of folding nothing.
   Scalar identity;
-  /// Divides each result by the number of elements that went into it. Only for floats.
-  bool averages = false;
+  Finish finish = Finish::nothing;
+  /// Folds the input's own elements, which leaves `reducer` to join what it gives.
+  Reducer first = reducer;
 };
 
 /// `out` has the dtype of `input`. No `dims` means all of them.

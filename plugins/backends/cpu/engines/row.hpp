@@ -22,6 +22,12 @@ struct Row {
 
 using RowFunction = void (*)(const Row& row);
 
+/// Starts to load the cache line that lies `distance` bytes on, which need not be the caller's.
+[[gnu::always_inline]] inline void fetch_ahead(const void* here, int64_t distance = 1024) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<intptr_t>(here) + distance));
+}
+
 /// The size of a tile.
 struct Extent {
   int64_t rows;
@@ -31,12 +37,15 @@ struct Extent {
   bool operator==(const Extent&) const = default;
 };
 
-/// An associative operation on one type. Neither function is given an empty input.
+/// An associative operation on one type. No function is given an empty input.
 struct Reducer {
   /// Folds `count` elements into one.
   void (*line)(void* out, const void* in, int64_t count);
   /// Folds each column into one element. Rows start `row_step` elements apart.
   void (*columns)(void* out, const void* in, Extent extent, int64_t row_step);
+  /// Folds each row into one element, quicker than `line` where rows are many and not long. The
+  /// result for a row does not depend on the others. May be null.
+  void (*rows)(void* out, const void* in, Extent extent, int64_t row_step) = nullptr;
 };
 
 }  // namespace keyrail::cpu

@@ -8,9 +8,18 @@ namespace {
 // Below this many elements, a loop or a call costs more to start than to run.
 constexpr int64_t short_run = 8;
 
+// From this many elements, fetching ahead makes the vector routine quicker than memmove.
+constexpr int64_t long_run = 256;
+
+void convert(RowFunction function, void* to, const void* from, int64_t count) {
+  function({.out = to, .count = count, .inputs = {from}, .steps = {1}});
+}
+
 template <class T>
 void move_run(T* to, int64_t to_step, const T* from, int64_t from_step, int64_t count) {
-  if (to_step == 1 && from_step == 1 && count >= short_run) {
+  if (to_step == 1 && from_step == 1 && sizeof(T) == sizeof(float) && count >= long_run) {
+    convert(routines().copy, to, from, count);
+  } else if (to_step == 1 && from_step == 1 && count >= short_run) {
     std::memmove(to, from, count * sizeof(T));
   } else if (to_step == 1 && from_step == 0 && *from == 0 && count >= short_run) {
     std::memset(to, 0, count * sizeof(T));
@@ -47,10 +56,6 @@ void move_transposed(uint32_t* to, Steps to_steps, const uint32_t* from, Steps f
             {done.rows, extent.columns - done.columns});
   move_runs(to + done.rows * to_steps.row, to_steps, from + done.rows, from_steps,
             {extent.rows - done.rows, extent.columns});
-}
-
-void convert(RowFunction function, void* to, const void* from, int64_t count) {
-  function({.out = to, .count = count, .inputs = {from}, .steps = {1}});
 }
 
 }  // namespace

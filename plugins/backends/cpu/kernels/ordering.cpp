@@ -24,24 +24,31 @@ void visit_kind(DType dtype, const Visitor& visit) {
   }
 }
 
+constexpr int64_t shortest_vector_line = 16;
+
 // The first NaN, or else the first of the greatest or the least.
 template <bool greatest, class T>
 int64_t position_of_extreme(const T* line, int64_t length) {
   if constexpr (std::same_as<T, float>) {
-    float extreme = 0;
-    (greatest ? routines().max : routines().min).line(&extreme, line, length);
-    const auto* const found = is_nan(extreme) ? std::find_if(line, line + length, is_nan<float>)
-                                              : std::find(line, line + length, extreme);
-    return found - line;
-  } else {
-    int64_t best = 0;
-    for (int64_t i = 1; i < length && !is_nan(line[best]); ++i) {
-      if ((greatest ? line[i] > line[best] : line[i] < line[best]) || is_nan(line[i])) {
-        best = i;
-      }
+    if (length >= shortest_vector_line) {
+      float extreme = 0;
+      (greatest ? routines().max : routines().min).line(&extreme, line, length);
+      const auto* const found = is_nan(extreme) ? std::find_if(line, line + length, is_nan<float>)
+                                                : std::find(line, line + length, extreme);
+      return found - line;
     }
-    return best;
   }
+  int64_t best = 0;
+  T extreme = line[0];
+  for (int64_t i = 0; i < length; ++i) {
+    if (is_nan(line[i])) {
+      return i;
+    }
+    // Arithmetic, since a branch here would often be mispredicted.
+    best += (i - best) * static_cast<int64_t>(greatest ? line[i] > extreme : line[i] < extreme);
+    extreme = greatest ? std::max(extreme, line[i]) : std::min(extreme, line[i]);
+  }
+  return best;
 }
 
 template <bool greatest>
@@ -61,15 +68,74 @@ void arg_extreme(Call& call, const Tensor& out, const Tensor& x, std::optional<i
 }
 
 // Floats accumulate in float64, as PyTorch's do on the CPU.
-void cumsum(Call& call, const Tensor& out, const Tensor& x, int64_t dim,
-            std::optional<DType> /*dtype*/) {
-  visit_kind(x.dtype(), [&]<class T>(T /*zero*/) {
-    map_lines<T, T>(call, out, x, dim, 8, [](T* to, const T* from, int64_t length) {
-      std::conditional_t<std::is_integral_v<T>, uint64_t, double> total = 0;
-      for (int64_t i = 0; i < length; ++i) {
+template <class T>
+using Total = std::conditional_t<std::is_integral_v<T>, uint64_t, double>;
+
+template <class T>
+void accumulate_rows(T* to, const T* from, Extent extent) {
+  if constexpr (std::same_as<T, float>) {
+    routines().running_sums(to, from, extent);
+  } else {
+    for (int64_t start = 0; start < extent.count(); start += extent.columns) {
+      Total<T> total = 0;
+      for (int64_t i = start; i < start + extent.columns; ++i) {
         total += wrapping(from[i]);
         to[i] = static_cast<T>(total);
       }
+    }
+  }
+}
+
+constexpr int64_t columns_at_once = 512;
+
+template <class T>
+void accumulate_columns(T* to, const T* from, Extent extent, int64_t row_step) {
+  Total<T> totals[columns_at_once];
+  std::fill_n(totals, extent.columns, 0);
+  for (int64_t start = 0; start < extent.rows * row_step; start += row_step) {
+    for (int64_t i = 0; i < extent.columns; ++i) {
+      totals[i] += wrapping(from[start + i]);
+      to[start + i] = static_cast<T>(totals[i]);
+    }
+  }
+}
+
+// Runs down the columns of each of `planes` matrices.
+template <class T>
+void accumulate(const Call& call, T* to, const T* from, int64_t planes, Extent plane) {
+  if (plane.columns == 1) {
+    return parallel_for(call, planes, grain_for(4 * plane.rows), [&](int64_t begin, int64_t end) {
+      const int64_t start = begin * plane.rows;
+      accumulate_rows(to + start, from + start, {end - begin, plane.rows});
+    });
+  }
+  const int64_t strips = (plane.columns + columns_at_once - 1) / columns_at_once;
+  const int64_t cost = 4 * plane.rows * std::min(plane.columns, columns_at_once);
+  for_each_line(call, planes * strips, cost, [&](int64_t strip) {
+    const int64_t column = strip % strips * columns_at_once;
+    const int64_t start = strip / strips * plane.count() + column;
+    const Extent extent{plane.rows, std::min(columns_at_once, plane.columns - column)};
+    accumulate_columns(to + start, from + start, extent, plane.columns);
+  });
+}
+
+void cumsum(Call& call, const Tensor& out, const Tensor& x, int64_t dim,
+            std::optional<DType> /*dtype*/) {
+  if (x.numel() == 0) {
+    return;
+  }
+  Extent plane{x.size(dim), 1};
+  for (int64_t d = wrap_dim(dim, x.dim()) + 1; d < x.dim(); ++d) {
+    plane.columns *= x.size(d);
+  }
+  visit_kind(x.dtype(), [&]<class T>(T /*zero*/) {
+    write_contiguous(call, out, dtype_of<T>, [&](const Tensor& target) {
+      const bool is_plain = x.is_contiguous() && x.dtype() == target.dtype();
+      if (!is_plain) {
+        copy_into(call, target, x);
+      }
+      const Tensor& source = is_plain ? x : target;
+      accumulate(call, target.data<T>(), source.data<T>(), x.numel() / plane.count(), plane);
     });
   });
 }

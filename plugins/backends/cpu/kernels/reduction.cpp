@@ -57,7 +57,7 @@ void mean(Call& call, const Tensor& out, const Tensor& x, std::optional<IntList>
   reduce(call, out, x, dims.value_or(IntList()),
          {.reducer = reducer_for(x.dtype(), plus, routines().sum),
           .identity = std::numeric_limits<double>::quiet_NaN(),
-          .averages = true});
+          .finish = Finish::average});
 }
 
 void prod(Call& call, const Tensor& out, const Tensor& x, int64_t dim, bool /*keepdim*/,

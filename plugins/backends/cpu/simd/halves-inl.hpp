@@ -17,9 +17,21 @@ template <auto narrow>
 void narrowing_row(const Row& row) {
   auto* const out = static_cast<uint16_t*>(row.out);
   const auto* const in = static_cast<const float*>(row.inputs[0]);
-  for_each_vector(0, row.count, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
+  const auto convert = [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
     lanes.store(narrow(lanes.load(in + i)), Shorts(), out + i);
-  });
+  };
+  // A cache line of results at a time.
+  int64_t done = 0;
+  for (const int64_t count = row.count; done + 32 <= count; done += 32) {
+    fetch_ahead(in + done, 2048);
+    fetch_ahead(in + done + 16, 2048);
+    fetch_ahead(out + done);
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < 32; i += lane_count()) {
+      convert(done + i, Whole());
+    }
+  }
+  for_each_vector(done, row.count, convert);
 }
 
 HWY_INLINE Vector widen_bfloat16(hn::Vec<Shorts> bits) {

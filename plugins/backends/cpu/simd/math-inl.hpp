@@ -25,8 +25,15 @@ HWY_INLINE Vector polynomial(Vector x, float highest, Rest... rest) {
 
 // ---- Order. NaN wins, and of two equals the first. ----
 
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+// These instructions give their second operand if the two are equal or either is NaN.
+HWY_INLINE Vector maximum(Vector a, Vector b) { return keep_nan(b, Max(b, a)); }
+HWY_INLINE Vector minimum(Vector a, Vector b) { return keep_nan(b, Min(b, a)); }
+#else
 HWY_INLINE Vector maximum(Vector a, Vector b) { return IfThenElse(Or(Lt(a, b), IsNaN(b)), b, a); }
 HWY_INLINE Vector minimum(Vector a, Vector b) { return IfThenElse(Or(Gt(a, b), IsNaN(b)), b, a); }
+#endif
+
 HWY_INLINE Vector clamp(Vector x, Vector low, Vector high) {
   return minimum(maximum(x, low), high);
 }
@@ -50,17 +57,23 @@ HWY_INLINE Vector round(Vector x) {
 inline constexpr float exp_underflow = -104.0F;
 inline constexpr float exp_overflow = 89.0F;
 
-/// For x between those two, or NaN. It takes a third fewer instructions than Highway's Exp, and
-/// softmax and most activations spend their time here.
+inline constexpr float ln2_high = 0x1.62e4p-1F;
+inline constexpr float ln2_low = 1.42860682e-06F;
+
+/// The minimax fit of e^r for |r| up to ln(2) / 2.
+HWY_INLINE Vector small_exp(Vector r) {
+  return polynomial(r, 0.00139013061F, 0.00836316776F, 0.0416668542F, 0.166665778F, 0.5F, 1.0F,
+                    1.0F);
+}
+
+/// For x between the underflow and the overflow, or NaN. It takes a third fewer instructions than
+/// Highway's Exp, and softmax and most activations spend their time here.
 HWY_INLINE Vector bounded_exp(Vector x) {
   // x = n ln(2) + r. Adding the constant rounds n, and leaves n + 254 in the low bits.
   const Vector rounder = splat(0x1.8p23F + 254);
   const Vector shifted = MulAdd(x, splat(1.44269504F), rounder);
   const Vector n = Sub(shifted, rounder);
-  const Vector r = NegMulAdd(n, splat(1.42860682e-06F), NegMulAdd(n, splat(0x1.62e4p-1F), x));
-  // The minimax fit of e^r for |r| up to ln(2) / 2.
-  const Vector fraction =
-      polynomial(r, 0.00139013061F, 0.00836316776F, 0.0416668542F, 0.166665778F, 0.5F, 1.0F, 1.0F);
+  const Vector fraction = small_exp(NegMulAdd(n, splat(ln2_low), NegMulAdd(n, splat(ln2_high), x)));
 
   // 2^n as two factors, since it may be too large or too small for one float.
   const auto exponents = BitCast(Words(), shifted);
@@ -104,6 +117,23 @@ HWY_INLINE Vector log1p(Vector x) {
 
 // ---- Powers ----
 
+HWY_INLINE Vector rsqrt(Vector x) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  // Corrects the processor's estimate y by two terms of the series of (1 - error)^(-1/2).
+  const Vector y = ApproximateReciprocalSqrt(x);
+  const Vector error = NegMulAdd(Mul(x, y), y, splat(1.0F));
+  const Vector refined = MulAdd(Mul(y, error), polynomial(error, 0.375F, 0.5F), y);
+  // Zeros, infinity, negative numbers and some subnormals all end as NaN or an infinity.
+  const Mask holds = Lt(Abs(error), splat(1.0F));
+  if (HWY_LIKELY(hn::AllTrue(Floats(), holds))) {
+    return refined;
+  }
+  return IfThenElse(holds, refined, Div(splat(1.0F), Sqrt(x)));
+#else
+  return Div(splat(1.0F), Sqrt(x));
+#endif
+}
+
 HWY_NOINLINE inline Vector pow_by_lanes(Vector x, Vector y) {
   float bases[hn::MaxLanes(Floats())];
   float exponents[hn::MaxLanes(Floats())];
@@ -120,12 +150,48 @@ HWY_NOINLINE inline Vector pow_by_lanes(Vector x, Vector y) {
 using HalfFloats = hn::Half<Floats>;
 using Doubles = hn::Rebind<double, HalfFloats>;
 
+using Wide = hn::Vec<Doubles>;
+using LongWords = hn::RebindToUnsigned<Doubles>;
+
+HWY_INLINE Wide splat_wide(double value) { return hn::Set(Doubles(), value); }
+
+template <class... Rest>
+HWY_INLINE Wide wide_polynomial(Wide x, double highest, Rest... rest) {
+  Wide sum = splat_wide(highest);
+  ((sum = MulAdd(sum, x, splat_wide(rest))), ...);
+  return sum;
+}
+
+/// For a normal x above 0, to 34 bits: all that a power in float32 needs.
+HWY_INLINE Wide short_log2(Wide x) {
+  // x = m 2^n, with m between the roots of 1/2 and of 2.
+  const auto lowest = BitCast(LongWords(), splat_wide(std::numbers::sqrt2 / 2));
+  const auto moved = Add(BitCast(LongWords(), x), Sub(BitCast(LongWords(), splat_wide(1)), lowest));
+  const Wide biased = Or(BitCast(Doubles(), hn::ShiftRight<52>(moved)), splat_wide(0x1p52));
+  const Wide n = Sub(biased, splat_wide(0x1p52 + 1023));
+  const auto fraction = And(moved, hn::Set(LongWords(), (uint64_t{1} << 52U) - 1));
+  const Wide m = BitCast(Doubles(), Add(fraction, lowest));
+  // ln(m) = 2 atanh(s)
+  const Wide s = Div(Sub(m, splat_wide(1)), Add(m, splat_wide(1)));
+  const Wide series = wide_polynomial(Mul(s, s), 1. / 11, 1. / 9, 1. / 7, 1. / 5, 1. / 3, 1.);
+  return MulAdd(Mul(s, splat_wide(2 * std::numbers::log2e)), series, n);
+}
+
+/// For |x| up to 1000, to 27 bits.
+HWY_INLINE Wide short_exp2(Wide x) {
+  // Adding the constant rounds x, and leaves that whole number in the low bits.
+  const Wide shifted = Add(x, splat_wide(0x1.8p52));
+  const Wide r = Mul(Sub(x, Sub(shifted, splat_wide(0x1.8p52))), splat_wide(std::numbers::ln2));
+  const Wide series =
+      wide_polynomial(r, 1. / 5040, 1. / 720, 1. / 120, 1. / 24, 1. / 6, 1. / 2, 1., 1.);
+  const auto scale = hn::ShiftLeft<52>(BitCast(LongWords(), shifted));
+  return BitCast(Doubles(), Add(BitCast(LongWords(), series), scale));
+}
+
 // In float64, since the exponential magnifies the error of the logarithm.
 HWY_INLINE hn::Vec<HalfFloats> positive_pow(hn::Vec<HalfFloats> x, hn::Vec<HalfFloats> y) {
-  const auto exponent = Mul(PromoteTo(Doubles(), y), hn::Log(Doubles(), PromoteTo(Doubles(), x)));
-  const auto bounded =
-      Max(Min(exponent, hn::Set(Doubles(), exp_overflow)), hn::Set(Doubles(), exp_underflow));
-  return DemoteTo(HalfFloats(), hn::Exp(Doubles(), bounded));
+  const Wide exponent = Mul(PromoteTo(Doubles(), y), short_log2(PromoteTo(Doubles(), x)));
+  return DemoteTo(HalfFloats(), short_exp2(Max(Min(exponent, splat_wide(200)), splat_wide(-200))));
 }
 
 // Zeros, negative bases and what is not finite have many special cases, which the C library knows.
@@ -216,27 +282,42 @@ HWY_INLINE Vector scaled_sigmoid(Vector scale, Vector x) {
 HWY_INLINE Vector sigmoid(Vector x) { return scaled_sigmoid(splat(1.0F), x); }
 HWY_INLINE Vector silu(Vector x) { return scaled_sigmoid(x, x); }
 
-/// What the rounding of `square`, which is x * x, lost.
-HWY_INLINE Vector squaring_error(Vector x, Vector square) {
+/// a * b + c with one rounding, where the sum nearly cancels. `b` is `a` times a power of two.
+HWY_INLINE Vector cancelled_square(Vector a, Vector b, Vector c) {
 #if HWY_NATIVE_FMA
-  return MulSub(x, x, square);
+  return MulAdd(a, b, c);
 #else
-  const Vector high = And(x, BitCast(Floats(), hn::Set(Integers(), -0x1000)));
-  const Vector low = Sub(x, high);
-  return Add(Add(Sub(Mul(high, high), square), Mul(Add(high, high), low)), Mul(low, low));
+  const Vector leading_bits = BitCast(Floats(), hn::Set(Integers(), -0x1000));
+  const Vector a_high = And(a, leading_bits);
+  const Vector b_high = And(b, leading_bits);
+  return Add(Add(Mul(a_high, b_high), c), Mul(Sub(a, a_high), Add(b, b_high)));
 #endif
 }
 
-// x times the normal distribution function. Working from the tail avoids the cancellation that
-// 1 + erf suffers for negative x.
+// x times the normal distribution function, as relu(x) less |x| times the tail beyond |x|. That
+// avoids the cancellation that 1 + erf suffers for negative x.
 HWY_INLINE Vector gelu(Vector x) {
   const Vector z = at_most(Abs(x), 15.0F);
-  const Vector square = Mul(z, z);
-  const Vector half = NegMulAdd(squaring_error(z, square), splat(0.25F), splat(0.5F));
-  const Vector ratio = Mul(half, scaled_erfc(Mul(z, splat(0.707106781F))));
-  const Vector density = bounded_exp(Mul(square, splat(-0.5F)));
-  return IfThenElse(Lt(x, splat(0.0F)), Mul(Mul(x, ratio), density),
-                    Mul(x, NegMulAdd(ratio, density, splat(1.0F))));
+  // The tail times e^(z^2 / 2), over 2^64: a minimax fit with a relative error of 3e-8.
+  constexpr float scale = 0x1p-64F;
+  const Vector ratio =
+      Div(polynomial(z, 0.00412199087F * scale, 0.0406871773F * scale, 0.183418155F * scale,
+                     0.438577771F * scale, 0.5F * scale),
+          polynomial(z, 0.0103321848F, 0.101993874F, 0.469946772F, 1.2033211F, 1.67504036F, 1.0F));
+
+  // e^(-z^2 / 2) times 2^64, which keeps it normal. The steps are those of bounded_exp.
+  const Vector slope = Mul(z, splat(-0.5F));
+  const Vector rounder = splat(0x1.8p23F + 64);
+  const Vector shifted = MulAdd(Mul(z, slope), splat(1.44269504F), rounder);
+  const Vector minus_n = Sub(rounder, shifted);
+  const Vector r =
+      MulAdd(minus_n, splat(ln2_low), cancelled_square(z, slope, Mul(minus_n, splat(ln2_high))));
+  const auto exponent = hn::ShiftLeft<23>(BitCast(Words(), shifted));
+  const Vector density = BitCast(Floats(), Add(BitCast(Words(), small_exp(r)), exponent));
+
+  // A product, so that -inf gives NaN as it does in PyTorch.
+  const Vector rectified = Mul(x, IfThenElseZero(Ge(x, splat(0.0F)), splat(1.0F)));
+  return NegMulAdd(Mul(z, density), ratio, rectified);
 }
 
 // (1 + tanh(u)) / 2 is sigmoid(2u), where u is sqrt(2 / pi) * (x + 0.044715 x^3).
@@ -251,11 +332,11 @@ HWY_INLINE Vector hardswish(Vector x) { return Div(Mul(x, hard_gate(x)), splat(6
 
 // ---- Arithmetic, under names that have an address ----
 
+HWY_INLINE Vector same(Vector x) { return x; }
 HWY_INLINE Vector abs(Vector x) { return Abs(x); }
 HWY_INLINE Vector neg(Vector x) { return Neg(x); }
 HWY_INLINE Vector sqrt(Vector x) { return Sqrt(x); }
 HWY_INLINE Vector reciprocal(Vector x) { return Div(splat(1.0F), x); }
-HWY_INLINE Vector rsqrt(Vector x) { return reciprocal(Sqrt(x)); }
 HWY_INLINE Vector square(Vector x) { return Mul(x, x); }
 HWY_INLINE Vector cube(Vector x) { return Mul(square(x), x); }
 HWY_INLINE Vector add(Vector a, Vector b) { return Add(a, b); }

@@ -2,13 +2,7 @@
 
 namespace keyrail::cpu::HWY_NAMESPACE {
 
-// Quicker than Greatest, and may miss a NaN, which reaches softmax's results through their sum.
-struct Peak {
-  static constexpr float identity = -infinity;
-  static HWY_INLINE Vector join(Vector a, Vector b) { return Max(a, b); }
-  static HWY_INLINE float total(Vector x) { return GetLane(MaxOfLanes(Floats(), x)); }
-};
-
+// A NaN that Peak misses reaches the results through their sum.
 inline void softmax(float* out, const float* in, int64_t count) {
   const Vector peak = splat(fold_array<Peak>(in, count));
   const float sum = fold_terms<Sum>(count, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {

@@ -20,6 +20,7 @@ class Source {
 
   template <class Lanes>
   HWY_INLINE Vector at(int64_t i, Lanes lanes) const {
+    fetch_ahead(elements_ + (i & mask_));
     return lanes.load(elements_ + (i & mask_));
   }
 
@@ -30,6 +31,7 @@ class Source {
 
 template <class Lanes>
 HWY_INLINE void put(Vector values, void* out, int64_t i, Lanes lanes) {
+  fetch_ahead(static_cast<float*>(out) + i);
   lanes.store(values, static_cast<float*>(out) + i);
 }
 
@@ -99,6 +101,7 @@ inline void where_row(const Row& row) {
 }
 
 inline void add_pointwise(Routines& routines) {
+  routines.copy = unary_row<math::same>;
   routines.abs = unary_row<math::abs>;
   routines.neg = unary_row<math::neg>;
   routines.exp = unary_row<math::exp>;

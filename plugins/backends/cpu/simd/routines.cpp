@@ -11,6 +11,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <limits>
+#include <numbers>
 #include <utility>
 
 // AVX-512 and AVX2 repay the time that they take to build. Elsewhere the baseline is good: NEON.

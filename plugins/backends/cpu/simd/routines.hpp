@@ -16,6 +16,8 @@ struct Routines {
   /// "avx512", "avx2" or "baseline".
   const char* target;
 
+  /// Keeps every bit, so it serves any elements of four bytes.
+  RowFunction copy;
   RowFunction abs, neg, exp, expm1, log, log1p, sqrt, sin, cos, tanh, erf;
   RowFunction floor, ceil, round, trunc;
   RowFunction reciprocal, rsqrt, square, cube;
@@ -36,6 +38,10 @@ struct Routines {
                       Extent extent);
 
   Reducer sum, product, max, min;
+  /// Not associative: its results are to be joined by `sum`.
+  Reducer sum_of_squares;
+  /// Along each row of a plain array, with the totals in float64. `out` may be `in`.
+  void (*running_sums)(float* out, const float* in, Extent extent);
 
   /// In these four `out` may be `in`, `count` is at least 1, and `weight` and `bias` may be null.
   void (*softmax)(float* out, const float* in, int64_t count);

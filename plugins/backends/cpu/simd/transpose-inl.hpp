@@ -44,10 +44,18 @@ HWY_INLINE void transpose_square(uint32_t* to, int64_t to_step, const uint32_t* 
 inline Extent transpose(void* to, int64_t to_step, const void* from, int64_t from_step,
                         Extent extent) {
   const Extent whole{extent.rows / side * side, extent.columns / side * side};
-  for (int64_t row = 0; row < whole.rows; row += side) {
-    for (int64_t column = 0; column < whole.columns; column += side) {
-      transpose_square(static_cast<uint32_t*>(to) + row * to_step + column, to_step,
-                       static_cast<const uint32_t*>(from) + column * from_step + row, from_step);
+  const auto next_square = side * from_step * static_cast<int64_t>(sizeof(uint32_t));
+  for (int64_t column = 0; column < whole.columns; column += side) {
+    for (int64_t row = 0; row < whole.rows; row += side) {
+      const uint32_t* const square = static_cast<const uint32_t*>(from) + column * from_step + row;
+      uint32_t* const turned = static_cast<uint32_t*>(to) + row * to_step + column;
+      // The runs on both sides are too short and too many for the processor to foresee.
+#pragma GCC unroll 16
+      for (int64_t i = 0; i < side; ++i) {
+        fetch_ahead(square + i * from_step, next_square);
+        fetch_ahead(turned + i * to_step, 128);
+      }
+      transpose_square(turned, to_step, square, from_step);
     }
   }
   return whole;

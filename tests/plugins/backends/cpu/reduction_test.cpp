@@ -29,6 +29,9 @@ double product_of(const Reals& values) {
   return std::accumulate(values.begin(), values.end(), 1.0, std::multiplies());
 }
 double mean_of(const Reals& values) { return sum_of(values) / static_cast<double>(values.size()); }
+double norm_of(const Reals& values) {
+  return std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
+}
 double argmax_of(const Reals& values) {
   return static_cast<double>(std::max_element(values.begin(), values.end()) - values.begin());
 }
@@ -79,6 +82,42 @@ TEST_CASE("folds that are long enough for threads to share lose no element") {
     for (const Ints& dims : {Ints{0}, Ints{0, 1}}) {
       check_elements(aten("sum.dim_IntList", x, dims), fold_over(x, dims, sum_of));
     }
+  }
+}
+
+TEST_CASE("narrow and wide columns are folded whole, whatever the number of rows") {
+  Samples samples(6);
+  for (const DType dtype : {DType::float32, DType::float64}) {
+    for (const Ints& sizes :
+         {Ints{64, 2}, Ints{95, 3}, Ints{4133, 4}, Ints{70, 16}, Ints{67, 1030}}) {
+      const Tensor x = tensor_of(elements(samples.whole(sizes, dtype, -20, 20)), sizes, dtype);
+      INFO(kr::text(x));
+      check_elements(aten("sum.dim_IntList", x, Ints{0}), fold_over(x, {0}, sum_of));
+      check_elements(aten("amax", x, Ints{0}), fold_over(x, {0}, max_of));
+      for (const int64_t dim : {0, 1}) {
+        check_elements(aten("linalg_vector_norm", x, 2, Ints{dim}), fold_over(x, {dim}, norm_of),
+                       tolerance_of(dtype));
+      }
+    }
+  }
+}
+
+TEST_CASE("infinities of both signs are extremes, and no NaN") {
+  Reals values(9000, 1);
+  values[0] = values[2] = inf;
+  std::fill_n(values.begin() + 16, 4000, -inf);
+  check_elements(aten("amax", tensor_of(values)), {inf});
+  check_elements(aten("amin", tensor_of(values)), {-inf});
+}
+
+TEST_CASE("a lone NaN is the extreme of a long line and of a column") {
+  for (int64_t place = 0; place < 9009; place += 143) {
+    Reals values(9009, 1);
+    values[place] = not_a_number;
+    check_elements(aten("amax", tensor_of(values)), {not_a_number});
+    check_elements(aten("amin", tensor_of(values)), {not_a_number});
+    const Tensor columns = tensor_of(values, {99, 91});
+    CHECK(std::isnan(elements(aten("amax", columns, Ints{0}))[place % 91]));
   }
 }
 
