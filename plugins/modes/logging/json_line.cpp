@@ -18,6 +18,9 @@ Json tensor_to_json(const Tensor& tensor) {
   Json::Members members = {{"dtype", name_of(tensor.dtype())},
                            {"sizes", array_of(tensor.sizes())},
                            {"device", tensor.device().name()}};
+  if (const kr_type_def* type = api().type(tensor.raw()->type)) {
+    members.emplace_back("type", type->name);
+  }
   if (api().tensor_names(tensor.raw()) != nullptr) {
     std::vector<Json> names;
     for (const std::string& name : tensor.names()) {

@@ -2,7 +2,7 @@
 // and finished after it with the results or the error.
 #pragma once
 
-#include <keyrail/call.hpp>
+#include <keyrail/call_text.hpp>
 #include <keyrail/json_writer.hpp>
 
 namespace keyrail::logging {
@@ -34,11 +34,5 @@ class JsonLine {
 
   Json::Members members_;
 };
-
-/// Such arguments are left out of a line.
-inline bool is_default(const kr_argument& argument, const kr_value& value) {
-  return (argument.flags & KR_ARGUMENT_HAS_DEFAULT) != 0 && value.kind != KR_TENSOR &&
-         describe(value) == describe(argument.default_value);
-}
 
 }  // namespace keyrail::logging

@@ -3,6 +3,8 @@
 #include "devices/mirror.hpp"
 #include "devices/transfer.hpp"
 
+#include <keyrail/each_tensor.hpp>
+
 #include <mutex>
 #include <set>
 
@@ -41,48 +43,6 @@ void check_policy(const Call& call) {
   }
 }
 
-// Calls `visit` with each tensor in a value.
-template <class Visitor>
-void for_each_tensor(const kr_value& value, const Visitor& visit) {
-  if (value.kind == KR_TENSOR) {
-    visit(unbox<Tensor>(value));
-  } else if (value.kind == KR_TENSOR_LIST) {
-    for (const Tensor& tensor : unbox<TensorList>(value)) {
-      if (tensor) {
-        visit(tensor);
-      }
-    }
-  } else if (value.kind == KR_LIST) {
-    for (const kr_value& item : unbox<List<kr_value>>(value)) {
-      for_each_tensor(item, visit);
-    }
-  }
-}
-
-// A copy of the value with each tensor replaced by `convert(tensor)`.
-template <class Converter>
-Value map_tensors(const kr_value& value, const Converter& convert) {
-  if (value.kind == KR_TENSOR) {
-    return convert(unbox<Tensor>(value));
-  }
-  if (value.kind == KR_TENSOR_LIST) {
-    auto tensors = unbox<std::vector<Tensor>>(value);
-    for (Tensor& tensor : tensors) {
-      tensor = tensor ? convert(tensor) : Tensor();
-    }
-    return TensorList(tensors);
-  }
-  if (value.kind == KR_LIST) {
-    std::vector<Value> owners;
-    std::vector<kr_value> items;
-    for (const kr_value& item : unbox<List<kr_value>>(value)) {
-      items.push_back(owners.emplace_back(map_tensors(item, convert)).raw());
-    }
-    return List<kr_value>(items);
-  }
-  return value;
-}
-
 Results call_with_mirror(const Call& call, Mirror& mirror) {
   std::vector<Value> owners;
   std::vector<kr_value> args;
@@ -101,9 +61,7 @@ void run_on_host(Call& call) {
   check_policy(call);
 
   std::vector<Tensor> tensors;
-  for (const kr_value& value : call.args()) {
-    for_each_tensor(value, [&](const Tensor& x) { tensors.push_back(x); });
-  }
+  for_each_tensor(call.args(), [&](const Tensor& x) { tensors.push_back(x); });
   Mirror mirror(call.device(), tensors);
   const Results results = call_with_mirror(call, mirror);
 

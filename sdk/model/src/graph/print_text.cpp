@@ -1,5 +1,7 @@
 #include "printing.hpp"
 
+#include <keyrail/call_text.hpp>
+
 #include <map>
 
 namespace keyrail::model {
@@ -142,11 +144,7 @@ std::string to_text(const Type& type, const Graph& graph) {
 }
 
 std::string to_text(const Site& site) {
-  if (site.file.empty()) {
-    return printable(site.module_path);
-  }
-  const std::string source = text(site.file, ":", site.line);
-  return printable(site.module_path.empty() ? source : text(site.module_path, " (", source, ")"));
+  return describe(kr_site{sizeof(kr_site), site.line, site.file.c_str(), site.module_path.c_str()});
 }
 
 std::vector<std::string> requirements_of(const Function& function) {
