@@ -71,6 +71,12 @@ void add_device(CLI::App& command, std::string& device) {
   add_text(command, "--device", "D", device, "One from `keyrail devices` (default: the host)");
 }
 
+void add_modes(CLI::App& command, std::vector<std::string>& modes) {
+  command.add_option("--mode", modes, "Enter a mode, such as logging; may be repeated")
+      ->type_name("NAME[:key=value,...]")
+      ->allow_extra_args(false);
+}
+
 void add_json(CLI::App& command, bool& json) {
   command.add_flag("--json", json, "Print JSON, for scripts");
 }
@@ -97,9 +103,7 @@ void add_run_options(CLI::App& command, RunOptions& options) {
            "Save the outputs in a .safetensors or .npy file")
       ->check(accepting(is_tensor_file, "a name that ends in .safetensors or .npy"));
   add_device(command, options.device);
-  command.add_option("--mode", options.modes, "Enter a mode, such as logging; may be repeated")
-      ->type_name("NAME[:key=value,...]")
-      ->allow_extra_args(false);
+  add_modes(command, options.modes);
   add_method(command, options.method);
   add_count(command, "--threads", options.threads, "The most threads to use (default: all cores)");
   add_fallback(command, options.fallback);
@@ -137,6 +141,11 @@ class Parser {
     add_text(ops, "TEXT", "", ops_.filter, "Only operators whose name holds this");
     add_device(ops, ops_.device);
     add_json(ops, ops_.json);
+
+    CLI::App& again = add("replay", "Run one call that the compare mode saved", replay, replay_);
+    add_text(again, "FILE", "", replay_.file, "The saved call")->required();
+    add_text(again, "--device", "D", replay_.device, "Another device than the one it ran on");
+    add_modes(again, replay_.modes);
 
     // Set last, or the subcommands would inherit it.
     app_.footer(examples);
@@ -187,6 +196,7 @@ class Parser {
   std::vector<std::string> names_;
   RunOptions run_;
   BenchOptions bench_;
+  ReplayOptions replay_;
   GraphOptions graph_;
   OpsOptions ops_;
   bool json_ = false;

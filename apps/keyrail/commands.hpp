@@ -29,6 +29,13 @@ struct BenchOptions {
   bool json = false;
 };
 
+struct ReplayOptions {
+  std::string file;
+  /// Empty for the one that the call ran on.
+  std::string device;
+  std::vector<std::string> modes;
+};
+
 struct GraphOptions {
   std::string model;
   std::string method = "forward";
@@ -43,6 +50,7 @@ struct OpsOptions {
 
 void run(const RunOptions& options);
 void bench(const BenchOptions& options);
+void replay(const ReplayOptions& options);
 void show_graph(const GraphOptions& options);
 void list_plugins(bool json);
 void list_devices(bool json);

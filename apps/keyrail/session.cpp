@@ -2,7 +2,6 @@
 
 #include "results.hpp"
 
-#include <keyrail/mode.hpp>
 #include <keyrail/tensor_files.hpp>
 
 #include <cstdlib>
@@ -10,29 +9,9 @@
 namespace keyrail::cli {
 namespace {
 
-std::vector<std::shared_ptr<kr_mode>> create_modes(const std::vector<std::string>& specs) {
-  std::vector<std::shared_ptr<kr_mode>> modes;
-  for (const std::string& spec : specs) {
-    kr_mode* mode = nullptr;
-    check(api().mode_create(spec.c_str(), nullptr, 0, &mode));
-    modes.emplace_back(mode, api().mode_release);
-  }
-  return modes;
-}
-
 bool environment_sets_modes() {
   const char* modes = std::getenv("KEYRAIL_MODES");
   return modes != nullptr && *modes != '\0';
-}
-
-void enter_in_turn(std::span<const std::shared_ptr<kr_mode>> modes,
-                   const std::function<void()>& body) {
-  if (modes.empty()) {
-    return body();
-  }
-  ModeGuard guard(modes.front().get());
-  enter_in_turn(modes.subspan(1), body);
-  guard.leave();
 }
 
 // The model's own errors at run time do not name its file.
@@ -100,7 +79,7 @@ Inputs Session::sample_inputs() const {
   }
 }
 
-void Session::under_modes(const std::function<void()>& body) const { enter_in_turn(modes_, body); }
+void Session::under_modes(const std::function<void()>& body) const { run_under(modes_, body); }
 
 Output Session::call() const {
   try {

@@ -2,6 +2,7 @@
 
 #include "binding.hpp"
 #include "commands.hpp"
+#include "modes.hpp"
 #include "progress.hpp"
 
 #include <keyrail/model.hpp>
@@ -40,7 +41,7 @@ class Session {
   /// Covers the copies of inputs and outputs too, which the model's own settings would not.
   Scope scope_;
   Progress progress_;
-  std::vector<std::shared_ptr<kr_mode>> modes_;
+  std::vector<ModeRef> modes_;
   bool has_modes_;
   bool show_calls_;
   Clock::duration load_time_{};

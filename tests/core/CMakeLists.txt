@@ -29,6 +29,6 @@ target_link_libraries(test_modes_from_c PRIVATE Keyrail::core Threads::Threads)
 set_target_properties(test_modes_from_c PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
 add_dependencies(test_modes_from_c keyrail_aten keyrail_cpu keyrail_logging keyrail_no_dispatch)
-add_dependencies(test_core keyrail_no_dispatch)
+add_dependencies(test_core keyrail_no_dispatch keyrail_profiler)
 add_test(NAME modes_from_c COMMAND test_modes_from_c modes.log)
 set_tests_properties(modes_from_c PROPERTIES ENVIRONMENT KEYRAIL_MODES=logging:file=modes.log)

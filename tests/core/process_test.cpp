@@ -89,6 +89,14 @@ TEST_CASE("KEYRAIL_MODES switches modes on in a host that knows nothing of them"
         Contains("error: in KEYRAIL_MODES: no plugin provides mode \"loging\""));
 }
 
+TEST_CASE("a mode from KEYRAIL_MODES reports as the host exits") {
+  const doctest::String output = host("add add", "KEYRAIL_MODES=profiler");
+  CHECK(output == Contains("48 B  aten::add.Tensor\n"));
+  CHECK(output == Contains("peak memory on cpu: 16 B\n"));
+  CHECK(host("add", "KEYRAIL_MODES=profiler:file=/dev/full") ==
+        Contains("cannot write the profile file /dev/full"));
+}
+
 TEST_CASE("KEYRAIL_MODES can hold a switch") {
   CHECK(host("add", "KEYRAIL_MODES=logging,no_dispatch") == "sum: 3 3\n");
 }

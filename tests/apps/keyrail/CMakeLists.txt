@@ -7,3 +7,4 @@ target_compile_definitions(test_command PRIVATE
   KEYRAIL_DEFERRED_FOLDER="$<TARGET_FILE_DIR:keyrail_deferred>"
   KEYRAIL_DIGITS="${PROJECT_SOURCE_DIR}/apps/examples/digits")
 add_dependencies(test_command demo_parts keyrail_meta keyrail_deferred)
+add_dependencies(test_command keyrail_check_numerics keyrail_no_dispatch keyrail_profiler)

@@ -1,0 +1,1 @@
+keyrail_add_plugin(check_numerics SOURCES plugin.cpp)

@@ -1,0 +1,2 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+keyrail_add_plugin(profiler SOURCES ${sources})
