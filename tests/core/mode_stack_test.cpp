@@ -283,18 +283,6 @@ TEST_CASE("leaving a scope out of order, or from another thread, fails and chang
   CHECK(stage.met().empty());
 }
 
-TEST_CASE("a binding can run its own code as the current mode's handler") {
-  Stage stage(Level::function);
-  const auto body = [](void* user) {
-    return kr::guarded([&] { CHECK(static_cast<Stage*>(user)->met() == Lines{"a"}); });
-  };
-  CHECK(kr::modes_api().run_as_handler(KR_LEVEL_FUNCTION, body, &stage) == KR_FAILED);
-  const auto a = kr::push_mode(stage.make("a"));
-  const auto b = kr::push_mode(stage.make("b"));
-  CHECK(kr::modes_api().run_as_handler(KR_LEVEL_FUNCTION, body, &stage) == KR_OK);
-  CHECK(stage.met() == Lines{"b", "a"});
-}
-
 TEST_CASE("a scope ends even if its mode fails to leave") {
   Stage stage;
   const Warnings warnings;

@@ -64,10 +64,6 @@ typedef struct kr_modes_api {
   kr_status (*take_snapshot)(kr_snapshot** out);
   void (*snapshot_release)(kr_snapshot* snapshot);
 
-  /* For a binding that calls its own modes' handlers, with values that are no operator's: runs
-   * `body` as the core runs the current mode's handler, with that mode off the stack. */
-  kr_status (*run_as_handler)(kr_level level, kr_status (*body)(void* user), void* user);
-
   /* ---- Several modes ---- */
 
   /* Finds the one that has all the others as ancestors, and borrows it from the list. Skips NULL,
@@ -85,7 +81,7 @@ typedef struct kr_modes_api {
 
 static_assert(offsetof(kr_modes_api, level) == 8, "kr_modes_api.level");
 static_assert(offsetof(kr_modes_api, enable) == 48, "kr_modes_api.enable");
-static_assert(offsetof(kr_modes_api, find_outermost) == 112, "kr_modes_api.find_outermost");
-static_assert(offsetof(kr_modes_api, add_switch) == 136, "kr_modes_api.add_switch");
+static_assert(offsetof(kr_modes_api, find_outermost) == 104, "kr_modes_api.find_outermost");
+static_assert(offsetof(kr_modes_api, add_switch) == 128, "kr_modes_api.add_switch");
 
 #endif

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "dispatch/ancestors.hpp"
-#include "dispatch/frame.hpp"
 #include "dispatch/mode_scopes.hpp"
 #include "entry_points.hpp"
 #include "registry/plugin.hpp"
@@ -19,20 +18,6 @@ size_t list_ancestors(const kr_mode* mode, kr_mode** out, size_t capacity) {
     out[i] = ancestors[i].release();
   }
   return ancestors.size();
-}
-
-kr_status run_as_handler(kr_level level, kr_status (*body)(void*), void* user) {
-  return shielded([&] {
-    required(body, "the body");
-    if (level > KR_LEVEL_DISPATCH || list_modes(level, nullptr, 0) == 0) {
-      raise(KR_ERROR_VALUE, "this thread has entered no mode of level ", level);
-    }
-    const ModeEntry& entry = *this_thread.modes[level];
-    const StackTop below(level, entry.below);
-    const Turn turn(entry);
-    const Nested nested(level == KR_LEVEL_DISPATCH ? keys_before_choice : 0);
-    return enter_plugin(entry.mode->plugin, [&] { return body(user); });
-  });
 }
 
 constexpr void add_one_mode(kr_modes_api& api) {
@@ -60,7 +45,6 @@ constexpr void add_scopes(kr_modes_api& api) {
   };
   api.leave = [](kr_mode_scope scope) { return shielded([&] { leave_scope(scope); }); };
   api.is_open = [](kr_mode_scope scope) { return is_open_scope(scope) ? 1 : 0; };
-  api.run_as_handler = run_as_handler;
   api.take_snapshot = [](kr_snapshot** out) {
     return give(out, [] { return new kr_snapshot(take_snapshot()); });
   };
