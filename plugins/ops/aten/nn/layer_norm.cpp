@@ -45,7 +45,9 @@ WithStatistics layer_norm_formula(const Tensor& input, IntList shape, const Tens
                                   const Tensor& bias, double eps) {
   const DType dtype = input.dtype();
   const Standardized x = standardize(input.contiguous(), normalized_dims(input, shape), eps);
-  return {scale_and_shift(x.values, weight, bias).to(dtype), x.mean.to(dtype), x.rstd.to(dtype)};
+  // PyTorch gives an empty line a mean of 0.
+  const Tensor center = input.numel() == 0 ? zeros_like(x.mean) : x.mean;
+  return {scale_and_shift(x.values, weight, bias).to(dtype), center.to(dtype), x.rstd.to(dtype)};
 }
 
 Tensor layer_norm_values(const Tensor& input, IntList shape, const Tensor& weight,

@@ -37,6 +37,7 @@ def in_wide_floats(dtype):
         Case(aten._native_batch_norm_legit_functional, x, *channel, *training),
         Case(aten._native_batch_norm_legit_no_training, x, *channel, 0.1, 1e-5),
         Case(aten.native_layer_norm, strided(x), [3, 5], plane, None, 1e-3),
+        Case(aten.native_layer_norm, x[..., :0], [0], None, None, 1e-5),
         Case(aten.native_layer_norm, x + 100, [2, 4, 3, 5], None, None, 1e-5),
         Case(aten.layer_norm, x, [3, 5], None, plane),
         Case(aten.layer_norm, x[:0], [5]),
