@@ -2,8 +2,11 @@
 
 DIGIT ?= 3
 DIGITS := apps/examples/digits
+GPU_CHECK := tests/plugins/backends/cuda/check
+PYTHON ?= python3
 
 .PHONY: all demo test lint parity bench clean configure with-python with-tests
+.PHONY: gpu-check gpu-bundle gpu-parts
 .NOTPARALLEL:
 
 # A release build, with the command at build/bin/keyrail.
@@ -37,6 +40,19 @@ bench: with-python
 	python3 apps/bench/compare.py build $(BENCH_ARGS)
 	$(if $(BENCH_ARGS),,python3 apps/bench/interposers.py build)
 	PYTHONPATH=build/python "$$(cmake/set-up-oracle.sh)" apps/bench/from_python.py $(BENCH_ARGS)
+
+# Tests and times the cuda plugin on this machine's GPU: `make gpu-check GPU_ARGS='--only kernels'`.
+gpu-check: gpu-parts
+	$(PYTHON) $(GPU_CHECK)/run.py $(GPU_ARGS)
+
+# Packs that check for a machine that has a GPU but cannot build.
+gpu-bundle: gpu-parts
+	@$(GPU_CHECK)/bundle.sh
+
+gpu-parts:
+	@cmake/install-dependencies.sh build test
+	cmake --preset release -DKEYRAIL_BUILD_TESTS=ON
+	cmake --build build --target gpu_check_parts
 
 clean:
 	rm -rf build

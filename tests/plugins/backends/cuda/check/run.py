@@ -1,0 +1,148 @@
+"""Checks the cuda plugin on this machine's GPU. It runs in a checkout or in an unpacked bundle."""
+
+import argparse
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[5]
+BUILD = ROOT / "build"
+SUITE = BUILD / "tests/bin/test_gpu"
+DEVICE = "cuda"
+# The cases that use libraries, and some for each kernel that has barriers.
+LIBRARY_CASES = "--test-case=*matrix products*,*convolutions*,*fixture*"
+BARRIER_CASES = "--test-case=attention*,*several dimensions*,transposing*,*norms*,topk*,*fixture*"
+
+sys.path.append(str(ROOT / "tests/parity"))
+
+
+class SkippedError(Exception):
+    """A step cannot run on this machine."""
+
+
+def set_up_environment():
+    """A bundle has its own libraries. Where the system lacks cuBLAS or cuDNN, PyTorch's serve."""
+    folders = [BUILD / "carried", *os.environ.get("LD_LIBRARY_PATH", "").split(":")]
+    if wheels := importlib.util.find_spec("nvidia"):
+        for place in wheels.submodule_search_locations:
+            folders += sorted(Path(place).glob("cu*/lib"))
+    os.environ["LD_LIBRARY_PATH"] = ":".join(str(folder) for folder in folders if folder)
+    os.environ["KEYRAIL_TEST_DEVICE"] = DEVICE
+    os.environ["KEYRAIL_TEST_FIXTURES"] = str(ROOT / "tests/fixtures")
+
+
+def run_together(runs):
+    """`runs` maps a name to a command and what to add to its environment."""
+
+    def run(name):
+        command, settings = runs[name]
+        start = time.monotonic()
+        process = subprocess.run(
+            command,
+            env=os.environ | {"OMP_NUM_THREADS": "1"} | settings,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        print(f"-- {name}, {time.monotonic() - start:.0f} s\n{process.stdout}{process.stderr}")
+        return process.returncode == 0
+
+    with ThreadPoolExecutor(len(runs)) as pool:
+        return all(list(pool.map(run, runs)))
+
+
+def require(*modules):
+    if missing := [name for name in modules if importlib.util.find_spec(name) is None]:
+        raise SkippedError(f"this Python lacks {', '.join(missing)}")
+
+
+def check_kernels(_folder):
+    tf32 = [SUITE, "--no-skip", "--test-case=*TF32*"]
+    return run_together(
+        {
+            "all kernels": ([SUITE], {}),
+            "without cuBLAS and cuDNN": ([SUITE, LIBRARY_CASES], {"KEYRAIL_CUDA_LIBRARIES": ""}),
+            "with TF32": (tf32, {"KEYRAIL_CUDA_TF32": "1"}),
+        }
+    )
+
+
+def check_with_sanitizer(_folder):
+    """Only our own kernels are judged."""
+    sanitizer = shutil.which("compute-sanitizer")
+    if sanitizer is None:
+        raise SkippedError("compute-sanitizer is not on the PATH")
+    # The backend's cases depend on timing, and fail allocations on purpose.
+    selections = {
+        "memcheck": "--test-suite-exclude=large,backend",
+        "racecheck": BARRIER_CASES,
+        "synccheck": BARRIER_CASES,
+    }
+    settings = {"KEYRAIL_CUDA_LIBRARIES": "", "KEYRAIL_GPU_EXACT_SIZES": "1"}
+    return run_together(
+        {
+            tool: ([sanitizer, f"--tool={tool}", "--error-exitcode=1", SUITE, selection], settings)
+            for tool, selection in selections.items()
+        }
+    )
+
+
+def check_models(folder):
+    require("torch", "torchvision", "transformers", "safetensors")
+    return importlib.import_module("parity").check(BUILD, DEVICE, folder)
+
+
+def run_benchmark(folder):
+    require("torch")
+    if not importlib.import_module("torch").cuda.is_available():
+        raise SkippedError("this PyTorch cannot use the GPU")
+    return importlib.import_module("benchmark").run(BUILD, DEVICE, folder)
+
+
+STEPS = {
+    "kernels": check_kernels,
+    "models": check_models,
+    "sanitizer": check_with_sanitizer,
+    "benchmark": run_benchmark,
+}
+
+
+def outcome_of(step, folder):
+    try:
+        return "passed" if step(folder) else "FAILED"
+    except SkippedError as reason:
+        return f"skipped: {reason}"
+    except Exception:
+        traceback.print_exc()
+        return "FAILED"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=STEPS, action="append", help="run just this step")
+    parser.add_argument("--folder", type=Path, help="keep the exported models here")
+    arguments = parser.parse_args()
+    sys.stdout.reconfigure(line_buffering=True)
+    set_up_environment()
+    # This one case says why, if the device is unavailable.
+    if subprocess.run([SUITE, "--minimal", "--test-case=every primitive*"], check=False).returncode:
+        sys.exit("error: nothing was checked, since the cuda device is not usable here")
+
+    outcomes = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for name in arguments.only or STEPS:
+            print(f"\n== {name}")
+            outcomes[name] = outcome_of(STEPS[name], arguments.folder or Path(folder))
+    print("", *(f"{name}: {outcome}" for name, outcome in outcomes.items()), sep="\n")
+    sys.exit("FAILED" in outcomes.values())
+
+
+if __name__ == "__main__":
+    main()
