@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import timeit
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import ModuleType
@@ -78,6 +79,7 @@ def main() -> None:
     parser.add_argument("--only", type=re.compile, default="", help="a pattern for the rows to run")
     parser.add_argument("--rounds", type=int, default=7, help="turns for each side (default: 7)")
     arguments = parser.parse_args()
+    warnings.filterwarnings("ignore", "Named tensors")
 
     def compare(row: Row, ours: Measure, theirs: Measure) -> None:
         if arguments.only.search(row.label):

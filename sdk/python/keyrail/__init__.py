@@ -12,6 +12,7 @@ from . import (
     _registry,
     _types,
     autograd,
+    cuda,
     errors,
     fft,
     linalg,

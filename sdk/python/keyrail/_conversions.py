@@ -45,7 +45,8 @@ def to(
     """`to(dtype)`, `to(device, dtype)` or `to(other)`. Gives itself if nothing changes."""
     rest = list(args)
     if rest and isinstance(rest[0], _C.TensorBase):
-        device, dtype = rest[0].device, rest.pop(0).dtype
+        options = {"non_blocking": non_blocking, "copy": copy} if len(rest) == 1 else {}
+        return aten.to(self, *rest, **options, memory_format=memory_format)
     if rest and isinstance(rest[0], str | _types.device | None):
         device = rest.pop(0)
     if rest and isinstance(rest[0], _types.dtype | type | None):
@@ -74,6 +75,11 @@ def caster(name: str, dtype: _types.dtype) -> Callable[..., Tensor]:
 
     cast.__name__ = name
     return overridable(cast)
+
+
+@overridable
+def with_type(self: Tensor, dtype: _types.dtype, non_blocking: bool = False) -> Tensor:
+    return self.to(dtype=dtype, non_blocking=non_blocking)
 
 
 @overridable

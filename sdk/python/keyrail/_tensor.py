@@ -37,7 +37,7 @@ class Tensor(OperatorMethods):
     grad = None
     grad_fn = None
 
-    def __new__(cls: type[_Subclass], *args: Any) -> _Subclass:
+    def __new__(cls: builtins.type[_Subclass], *args: Any) -> _Subclass:
         if all(isinstance(size, int) for size in args):
             source = aten.empty(args or 0)
         elif len(args) > 1:
@@ -63,7 +63,7 @@ class Tensor(OperatorMethods):
     def __keyrail_function__(
         cls,
         func: Callable[..., Any],
-        types: Sequence[type],
+        types: Sequence[builtins.type],
         args: Sequence[Any] = (),
         kwargs: dict[str, Any] | None = None,
     ) -> Any:
@@ -303,6 +303,7 @@ class Tensor(OperatorMethods):
     double = _conversions.caster("double", _types.float64)
     cfloat = _conversions.caster("cfloat", _types.complex64)
     cdouble = _conversions.caster("cdouble", _types.complex128)
+    type = _conversions.with_type
 
 
 _C.adopt_classes(Tensor)

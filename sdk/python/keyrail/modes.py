@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ContextDecorator
@@ -23,6 +24,10 @@ _Value = TypeVar("_Value")
 # The core holds a Python mode weakly, so whatever may use one later holds it here.
 _by_address: WeakValueDictionary[int, Mode] = WeakValueDictionary()
 _of_types: dict[type, Mode] = {}
+_making = threading.RLock()
+os.register_at_fork(
+    before=_making.acquire, after_in_parent=_making.release, after_in_child=_making.release
+)
 
 
 class _Entered(threading.local):
@@ -40,6 +45,7 @@ class Mode:
     """Entering one with `with` pushes it. While its handler runs, it is off the stack."""
 
     _level: ClassVar[int]
+    _core: _C.Mode
     _held_ancestors: Sequence[Mode] = ()
 
     def _make(self) -> _C.Mode:
@@ -51,10 +57,14 @@ class Mode:
     def _handle(self) -> _C.Mode:
         # Made on first use, since a user's `__init__` need not call this class's.
         handle: _C.Mode | None = vars(self).get("_core")
-        if handle is None or _by_address.get(handle.address()) is not self:
-            handle = vars(self)["_core"] = self._make()
-            _by_address[handle.address()] = self
-        return handle
+        if handle is not None and _by_address.get(handle.address()) is self:
+            return handle
+        with _making:
+            if vars(self).get("_core") is handle:
+                made = self._make()
+                _by_address[made.address()] = self
+                self._core = made
+        return self._core
 
     @property
     def ancestors(self) -> list[Mode]:

@@ -21,15 +21,20 @@ bool has_double_precision(PyObject* object) {
 
 // A call on another device may wait for any amount of earlier work.
 double elements_in(const Tensor& tensor) {
-  return tensor.device().is_host() ? static_cast<double>(tensor.numel()) : elements_worth_releasing;
+  static uint16_t host = 0;
+  if (tensor.raw()->device.backend != host) [[unlikely]] {
+    if (!tensor.device().is_host()) {
+      return elements_worth_releasing;
+    }
+    host = tensor.raw()->device.backend;
+  }
+  return static_cast<double>(tensor.numel());
 }
 
 // A rough count of the elements that a call touches because of this argument.
-double elements_in(const kr_value& value) {
+double elements_in_list(const kr_value& value) {
   double count = 0;
-  if (value.kind == KR_TENSOR) {
-    count = elements_in(Tensor::borrow(value.as.tensor));
-  } else if (value.kind == KR_TENSOR_LIST) {
+  if (value.kind == KR_TENSOR_LIST) {
     for (const Tensor& item : unbox<TensorList>(value)) {
       count += item ? elements_in(item) : 0;
     }
@@ -71,8 +76,11 @@ bool BoundCall::place_and_read(const Arguments& arguments) {
       return false;
     }
   }
-  for (size_t i = 0; i < signature_.parameters.size(); ++i) {
-    if (!read(i)) {
+  for (size_t i = 0; i < signature_.op->argument_count; ++i) {
+    if ((given_ >> i & 1U) != 0 && signature_.parameters[i].is_tensor() && is_tensor(objects_[i])) {
+      values_[i].kind = KR_TENSOR;
+      values_[i].as.tensor = held_tensor(objects_[i]).raw();
+    } else if (!read(i)) {
       return false;
     }
   }
@@ -161,12 +169,7 @@ bool BoundCall::read(size_t index) {
     return parameter.is(KR_ARGUMENT_HAS_DEFAULT) || refuse(Misfit::missing, index);
   }
   PyObject* object = objects_[index];
-  if (parameter.type == Type::tensor && !parameter.is_list && object != Py_None) {
-    if (is_tensor(object)) [[likely]] {
-      value.kind = KR_TENSOR;
-      value.as.tensor = held_tensor(object).raw();
-      return true;
-    }
+  if (parameter.is_tensor() && object != Py_None) {
     // Arithmetic takes a number anywhere. Other operators never do for what they work on.
     const bool is_subject = index == 0 && (signature_.op->flags & KR_OP_TAKES_NUMBERS) == 0;
     if (parameter.is(KR_ARGUMENT_WRITTEN) || is_subject) {
@@ -214,11 +217,15 @@ std::string BoundCall::misfit() const {
 bool BoundCall::may_take_long() const {
   double elements = 0;
   for (size_t i = 0; i < signature_.parameters.size(); ++i) {
-    elements += elements_in(values_[i]);
-    // Such as a number of classes or of samples, but not the open end of a slice.
-    if (signature_.parameters[i].type == Type::integer && values_[i].kind == KR_INT &&
-        values_[i].as.integer != INT64_MAX) {
-      elements += static_cast<double>(std::max<int64_t>(values_[i].as.integer, 0));
+    const kr_value& value = values_[i];
+    if (value.kind == KR_TENSOR) {
+      elements += elements_in(Tensor::borrow(value.as.tensor));
+    } else if (value.kind > KR_STRING) {
+      elements += elements_in_list(value);
+    } else if (value.kind == KR_INT && signature_.parameters[i].type == Type::integer &&
+               value.as.integer != INT64_MAX) {
+      // Such as a number of classes or of samples, but not the open end of a slice.
+      elements += static_cast<double>(std::max<int64_t>(value.as.integer, 0));
     }
   }
   // A factory's size may follow from any of its arguments, as in arange(0, 1, 1e-9).

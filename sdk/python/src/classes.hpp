@@ -14,6 +14,8 @@ namespace nb = nanobind;
 /// Set once, while the package is imported, and never released.
 struct Classes {
   PyTypeObject* tensor = nullptr;
+  /// The subclass that was last instantiated, which saves a search of its bases. It changes.
+  PyTypeObject* recent_subclass = nullptr;
   PyTypeObject* size = nullptr;
   PyTypeObject* device = nullptr;
   PyTypeObject* dtype = nullptr;

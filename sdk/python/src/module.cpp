@@ -57,6 +57,12 @@ void bind_registry(nb::module_& module) {
   module.def("add_search_folder", [](const char* path) { add_search_folder(path); });
   module.def("set_threads", set_threads);
   module.def("threads", [] { return api().scope()->threads; });
+  module.def("device_count",
+             [](nb::handle name) { return device_from(name).backend().device_count; });
+  module.def("synchronize", [](nb::handle name) {
+    const Device device = device_from(name);
+    without_gil([&] { device.synchronize(); });
+  });
   module.def("namespaces", [] {
     nb::list names;
     for (const std::string& name : provided(Provision::operators)) {

@@ -169,19 +169,23 @@ PyObject* is_interposed(PyObject* /*module*/, PyObject* const* objects, Py_ssize
 
 Interest interest_in(std::span<PyObject* const> objects) {
   Interest interest;
+  for_each_leaf(objects, [&](PyObject* object) {
+    if (Py_TYPE(object) == classes.tensor || PyLong_CheckExact(object)) [[likely]] {
+      return;
+    }
+    if (is_plugins(object)) {
+      interest.plugin_tensors |= (held_tensor(object).raw()->keys & KR_KEY_OVERRIDE) != 0;
+    } else if (has_handler(object)) {
+      (is_tensor(object) ? interest.python_tensors : interest.other_objects) = true;
+    }
+  });
+  if (interest.in_arguments() && !overrides_are_on()) {
+    interest = {};
+  }
   if (subclass_api().keys_meet_override(0) != 0) [[unlikely]] {
     interest.python_mode = current_function_mode_is_pythons();
     interest.plugin_mode = !interest.python_mode;
   }
-  for_each_leaf(objects, [&](PyObject* object) {
-    if (has_handler(object) && overrides_are_on()) [[unlikely]] {
-      if (!is_tensor(object)) {
-        interest.other_objects = true;
-      } else {
-        (is_plugins(object) ? interest.plugin_tensors : interest.python_tensors) = true;
-      }
-    }
-  });
   return interest;
 }
 

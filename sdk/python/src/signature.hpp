@@ -47,6 +47,7 @@ struct Parameter {
   /// The keywords that name it, interned.
   std::vector<PyObject*> keywords;
 
+  bool is_tensor() const { return type == Type::tensor && !is_list; }
   bool is(uint32_t flag) const { return (argument->flags & flag) != 0; }
 };
 

@@ -46,6 +46,7 @@ Identity& identity_of(const Tensor& tensor) {
 
 nb::object subclass_object(Tensor tensor) {
   const Subclass subclass = subclass_numbered(tensor.raw()->type);
+  classes.recent_subclass = subclass.python;
   if (subclass.is_plugins) {
     return instance_of(subclass.python, std::move(tensor));
   }

@@ -20,7 +20,8 @@ extern PyTypeObject* tensor_base;
 
 inline bool is_tensor(nb::handle object) {
   PyTypeObject* type = Py_TYPE(object.ptr());
-  return type == classes.tensor || PyType_IsSubtype(type, tensor_base) != 0;
+  return type == classes.tensor || type == classes.recent_subclass ||
+         PyType_IsSubtype(type, tensor_base) != 0;
 }
 
 /// Only if `object` is one.

@@ -65,6 +65,11 @@ def test_elements_come_back_from_another_device(test_plugins):
         x.numpy()
 
 
+def test_cuda_is_unavailable_without_its_plugin(run_script):
+    source = "import keyrail; print(keyrail.cuda.is_available(), keyrail.cuda.device_count())"
+    assert run_script(source, KEYRAIL_DISABLE="cuda").stdout == "False 0\n"
+
+
 def test_one_element_serves_as_a_number():
     assert (int(keyrail.tensor(2.5)), float(keyrail.tensor([3])), bool(keyrail.tensor(0))) == (
         2,
