@@ -11,11 +11,15 @@ void add_comparison_kernels(const Kernels& kernels);
 void add_copying_kernels(const Kernels& kernels);
 void add_dense_kernels(const Kernels& kernels);
 void add_division_kernels(const Kernels& kernels);
+void add_elementary_kernels(const Kernels& kernels);
 void add_indexing_kernels(const Kernels& kernels);
 void add_normalization_kernels(const Kernels& kernels);
 void add_ordering_kernels(const Kernels& kernels);
+void add_polynomial_kernels(const Kernels& kernels);
 void add_random_kernels(const Kernels& kernels);
 void add_reduction_kernels(const Kernels& kernels);
+void add_scan_kernels(const Kernels& kernels);
+void add_special_kernels(const Kernels& kernels);
 void add_unary_kernels(const Kernels& kernels);
 
 }  // namespace keyrail::cpu

@@ -15,10 +15,14 @@ KEYRAIL_PLUGIN(plugin) {
   add_copying_kernels(kernels);
   add_dense_kernels(kernels);
   add_division_kernels(kernels);
+  add_elementary_kernels(kernels);
   add_indexing_kernels(kernels);
   add_normalization_kernels(kernels);
   add_ordering_kernels(kernels);
+  add_polynomial_kernels(kernels);
   add_random_kernels(kernels);
   add_reduction_kernels(kernels);
+  add_scan_kernels(kernels);
+  add_special_kernels(kernels);
   add_unary_kernels(kernels);
 }

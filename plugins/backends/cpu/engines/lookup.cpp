@@ -48,9 +48,33 @@ void replace_run(const Run& run) {
   for_each_pair<T>(run, [](T value, T& named) { named = value; });
 }
 
-template <class T>
-void add_run(const Run& run) {
-  for_each_pair<T>(run, [](T value, T& named) { named = static_cast<T>(plus(named, value)); });
+template <class Join>
+RunFunction joining_run(DType dtype, Join /*join*/) {
+  return visit_dtype(dtype, []<class T>(std::type_identity<T>) -> RunFunction {
+    using Computed = std::conditional_t<std::is_class_v<T>, float, T>;
+    return [](const Run& run) {
+      for_each_pair<T>(run, [](T value, T& named) {
+        named = static_cast<T>(Join{}(static_cast<Computed>(named), static_cast<Computed>(value)));
+      });
+    };
+  });
+}
+
+RunFunction putting_run(DType dtype, Put how) {
+  switch (how) {
+    case Put::add:
+      return joining_run(dtype, plus);
+    case Put::multiply:
+      return joining_run(dtype, times);
+    case Put::greater:
+      return joining_run(dtype, greater_of);
+    case Put::lesser:
+      return joining_run(dtype, lesser_of);
+    default:
+      RunFunction function = nullptr;
+      visit_element_size(size_of(dtype), [&]<class T>(T /*zero*/) { function = replace_run<T>; });
+      return function;
+  }
 }
 
 void walk(const Loop& loop, int64_t begin, int64_t end, const Tensor& others, const Tensor& table,
@@ -95,14 +119,7 @@ void put(const Tensor& table, const Lookup& lookup, const Tensor& values, IntLis
          Put how) {
   const Loop loop(lookup.sizes, {value_strides, lookup.table_strides, lookup.index_strides},
                   Loop::Order::logical);
-  RunFunction function = nullptr;
-  if (how == Put::add) {
-    visit_dtype(table.dtype(), [&]<class T>(std::type_identity<T>) { function = add_run<T>; });
-  } else {
-    visit_element_size(table.element_size(),
-                       [&]<class T>(T /*zero*/) { function = replace_run<T>; });
-  }
-  walk(loop, 0, loop.numel(), values, table, lookup, function);
+  walk(loop, 0, loop.numel(), values, table, lookup, putting_run(table.dtype(), how));
 }
 
 Lookup lookup_along(const Tensor& table, int64_t dim, const Tensor& index) {

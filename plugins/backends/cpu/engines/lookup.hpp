@@ -24,7 +24,7 @@ void check_indices(const Tensor& index, const Tensor& table, int64_t dim);
 /// Copies the named elements of `table` to `out`, which has the lookup's sizes.
 void take(const Call& call, const Tensor& out, const Tensor& table, const Lookup& lookup);
 
-enum class Put { replace, add };
+enum class Put { replace, add, multiply, greater, lesser };
 
 /// Writes `values`, whose strides along the lookup's sizes are given, to the named elements. It
 /// goes in row-major order on one thread, so that repeated indices always give the same result.

@@ -17,8 +17,8 @@ struct Division {
 
 Division<int64_t> divide_towards_zero(int64_t a, int64_t b) {
   if (b == 0) {
-    fail(ErrorKind::value,
-         "integer division by zero; convert to a floating dtype to get infinity or NaN instead");
+    fail(ErrorKind::value, "integer division by zero, of ", a,
+         " by 0; convert to a floating dtype to get infinity or NaN instead");
   }
   // The least integer over -1 would trap.
   if (b == -1) {

@@ -17,15 +17,27 @@ void gather(Call& call, const Tensor& out, const Tensor& self, int64_t dim, cons
   }
 }
 
-template <Put how>
-void scatter(Call& call, const Tensor& out, const Tensor& self, int64_t dim, const Tensor& index,
-             const Tensor& source) {
+void put_along(Call& call, const Tensor& out, const Tensor& self, int64_t dim, const Tensor& index,
+               const Tensor& source, Put how) {
   if (index.numel() == 0) {
     return copy_into(call, out, self);
   }
   check_indices(index, self, wrap_dim(dim, self.dim()));
   copy_into(call, out, self);
   put(out, lookup_along(out, dim, index), source, source.strides(), how);
+}
+
+template <Put how>
+void scatter(Call& call, const Tensor& out, const Tensor& self, int64_t dim, const Tensor& index,
+             const Tensor& source) {
+  put_along(call, out, self, dim, index, source, how);
+}
+
+void scatter_reduce(Call& call, const Tensor& out, const Tensor& self, int64_t dim,
+                    const Tensor& index, const Tensor& source, std::string_view reduce,
+                    bool /*include_self*/) {
+  const Put extreme = reduce == "amax" ? Put::greater : Put::lesser;
+  put_along(call, out, self, dim, index, source, reduce == "prod" ? Put::multiply : extreme);
 }
 
 // The dimensions of `index` take the place of `dim`.
@@ -121,6 +133,10 @@ void add_indexing_kernels(const Kernels& kernels) {
               scatter<Put::replace>);
   kernels.add("aten::scatter_add(Tensor self, int dim, Tensor index, Tensor src) -> Tensor",
               scatter<Put::add>);
+  kernels.add(
+      "aten::scatter_reduce.two(Tensor self, int dim, Tensor index, Tensor src, str reduce, *, "
+      "bool include_self=True) -> Tensor",
+      scatter_reduce);
   kernels.add("aten::index_select(Tensor self, int dim, Tensor index) -> Tensor", index_select);
   kernels.add(
       "aten::embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool "

@@ -151,32 +151,58 @@ int64_t sort_key(double x) {
   return x < 0 ? -magnitude : magnitude;
 }
 
-// Ties go by position, so it is stable whether or not that was asked for.
+// The first positions of a line in sorted order. Ties go by position, so it is stable
+// whether or not that was asked for.
 template <class T>
-void sort_positions(const Call& call, const Tensor& positions, const Tensor& x, int64_t dim,
-                    bool descending) {
-  map_lines<int64_t, T>(call, positions, x, dim, 256,
-                        [&](int64_t* to, const T* from, int64_t length) {
-                          std::vector<std::pair<int64_t, int64_t>> keyed(length);
-                          for (int64_t i = 0; i < length; ++i) {
-                            keyed[i] = {descending ? ~sort_key(from[i]) : sort_key(from[i]), i};
-                          }
-                          std::sort(keyed.begin(), keyed.end());
-                          for (int64_t i = 0; i < length; ++i) {
-                            to[i] = keyed[i].second;
-                          }
-                        });
+void order_line(std::span<int64_t> to, std::span<const T> from, bool descending) {
+  std::vector<std::pair<int64_t, int64_t>> keyed(from.size());
+  for (size_t i = 0; i < from.size(); ++i) {
+    keyed[i] = {descending ? ~sort_key(from[i]) : sort_key(from[i]), i};
+  }
+  const auto end = keyed.begin() + std::ssize(to);
+  if (to.size() * 16 < from.size()) {
+    std::partial_sort(keyed.begin(), end, keyed.end());
+  } else {
+    std::sort(keyed.begin(), keyed.end());
+  }
+  std::transform(keyed.begin(), end, to.begin(), [](const auto& each) { return each.second; });
+}
+
+template <class T>
+void order_lines(const Call& call, const Tensor& positions, const Tensor& x, int64_t dim,
+                 bool descending) {
+  const int64_t length = x.size(dim);
+  const int64_t count = positions.size(dim);
+  const Tensor source = as_contiguous(call, moved_last(x, dim), dtype_of<T>);
+  write_contiguous(call, moved_last(positions, dim), DType::int64, [&](const Tensor& target) {
+    for_each_line(call, x.numel() / length, 256 * length, [&](int64_t line) {
+      order_line<T>(std::span(target.data<int64_t>() + line * count, count),
+                    std::span(source.data<T>() + line * length, length), descending);
+    });
+  });
+}
+
+// The results' size along `dim` says how many are wanted.
+void first_in_order(const Call& call, const Tensor& values, const Tensor& positions,
+                    const Tensor& x, int64_t dim, bool descending) {
+  if (x.dim() == 0) {
+    fill(call, positions, 0);
+    copy_into(call, values, x);
+  } else if (values.numel() > 0) {
+    (is_floating(x.dtype()) ? order_lines<double> : order_lines<int64_t>)(call, positions, x, dim,
+                                                                          descending);
+    take(call, values, x, lookup_along(x, dim, positions));
+  }
 }
 
 void sort(Call& call, const Tensor& values, const Tensor& positions, const Tensor& x,
           std::optional<bool> /*stable*/, int64_t dim, bool descending) {
-  if (x.dim() == 0) {
-    fill(call, positions, 0);
-    return copy_into(call, values, x);
-  }
-  (is_floating(x.dtype()) ? sort_positions<double> : sort_positions<int64_t>)(call, positions, x,
-                                                                              dim, descending);
-  take(call, values, x, lookup_along(x, dim, positions));
+  first_in_order(call, values, positions, x, dim, descending);
+}
+
+void topk(Call& call, const Tensor& values, const Tensor& positions, const Tensor& x, int64_t /*k*/,
+          int64_t dim, bool largest, bool /*sorted*/) {
+  first_in_order(call, values, positions, x, dim, largest);
 }
 
 }  // namespace
@@ -191,6 +217,10 @@ void add_ordering_kernels(const Kernels& kernels) {
       "aten::sort.stable(Tensor self, *, bool? stable, int dim=-1, bool descending=False) -> "
       "(Tensor values, Tensor indices)",
       sort);
+  kernels.add(
+      "aten::topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True) -> "
+      "(Tensor values, Tensor indices)",
+      topk);
 }
 
 }  // namespace keyrail::cpu

@@ -1,7 +1,6 @@
 // Indexing by lists of tensors and masks, as in `x[rows, :, columns]` and `x[x > 0] = 1`.
 #include "declarations.hpp"
 #include "indexing/index_tensors.hpp"
-#include "rules/geometry.hpp"
 #include "rules/overlap.hpp"
 #include "rules/requirements.hpp"
 
@@ -95,16 +94,56 @@ Tensor put_into_copy(const Tensor& self, TensorList indices, const Tensor& value
   return index_put_(clone(self), indices, values, accumulate);
 }
 
-Tensor select_where(const Tensor& self, const Tensor& mask) {
-  if (mask.dtype() != DType::boolean) {
-    fail(ErrorKind::type, "mask must be bool, got ", mask);
-  }
-  const Dims sizes = broadcast_sizes(self.sizes(), mask.sizes());
-  return index(flatten(expand(self, sizes)), {flatten(expand(mask, sizes))});
+Tensor put_checked(const Tensor& self, TensorList indices, const Tensor& values, bool accumulate,
+                   bool /*unsafe*/) {
+  return index_put_(self, indices, values, accumulate);
 }
 
-std::vector<Tensor> coordinates_where(const Tensor& condition) {
-  return unbind(nonzero(condition.dim() == 0 ? unsqueeze(condition, 0) : condition), 1);
+// ---- As if the tensor were flat ----
+
+Tensor flat_index(const Tensor& positions) {
+  if (positions.dtype() != DType::int64) {
+    fail(ErrorKind::type, "index must be int64, got ", positions);
+  }
+  return flatten(positions);
+}
+
+Tensor take_flat(const Tensor& self, const Tensor& positions) {
+  return view(index(flatten(self), {flat_index(positions)}), positions.sizes());
+}
+
+Tensor put_flat(const Tensor& self, const Tensor& positions, const Tensor& source,
+                bool accumulate) {
+  if (positions.numel() != source.numel()) {
+    fail(ErrorKind::index, "expected an element for each index, got ", source, " for ", positions);
+  }
+  return reshape(index_put(flatten(self), {flat_index(positions)}, flatten(source), accumulate),
+                 self.sizes());
+}
+
+// ---- With indices that may be out of range where a mask is false ----
+
+std::vector<Tensor> clamped_indices(TensorList indices, const Tensor& self) {
+  std::vector<Tensor> clamped;
+  for (const Tensor& index : indices) {
+    const int64_t size = self.size(std::ssize(clamped));
+    clamped.push_back(index ? clamp(index, Scalar(-size), Scalar(size - 1)) : index);
+  }
+  return clamped;
+}
+
+Tensor index_or_fill(const Tensor& self, const Tensor& mask, TensorList indices, Scalar fill) {
+  if (self.numel() == 0) {
+    return new_full(self, Selection(self, indices).sizes, fill);
+  }
+  return masked_fill(index(self, clamped_indices(indices, self)), ~mask, fill);
+}
+
+Tensor add_where(const Tensor& self, const Tensor& mask, TensorList indices, const Tensor& values) {
+  if (self.numel() == 0) {
+    return clone(self);
+  }
+  return index_put(self, clamped_indices(indices, self), masked_fill(values, ~mask, 0), true);
 }
 
 }  // namespace
@@ -112,19 +151,43 @@ std::vector<Tensor> coordinates_where(const Tensor& condition) {
 void declare_advanced_indexing(Declarations& ops) {
   ops.primitive("index.Tensor(Tensor self, Tensor?[] indices) -> Tensor")
       .shape(index_shape)
-      .adapter(adapt_index);
+      .adapter(adapt_index)
+      .with_out("Tensor_out");
   ops.primitive(
          "index_put_(Tensor(a!) self, Tensor?[] indices, Tensor values, bool accumulate=False) -> "
          "Tensor(a!)")
       .shape(index_put_shape)
       .adapter(adapt_index_put);
   ops.composite(
-      "index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor",
-      put_into_copy);
-  ops.primitive("nonzero(Tensor self) -> Tensor").data_dependent();
-  ops.composite("nonzero_numpy(Tensor self) -> Tensor[]", coordinates_where).data_dependent();
-  ops.composite("where(Tensor condition) -> Tensor[]", coordinates_where).data_dependent();
-  ops.composite("masked_select(Tensor self, Tensor mask) -> Tensor", select_where).data_dependent();
+         "index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> "
+         "Tensor",
+         put_into_copy)
+      .with_out("out");
+
+  // Compilers emit these where they know the indices to be good. Here they are checked all the
+  // same.
+  ops.alias("_unsafe_index.Tensor(Tensor self, Tensor?[] indices) -> Tensor", "index.Tensor");
+  ops.alias(
+      "_unsafe_index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> "
+      "Tensor",
+      "index_put");
+  ops.composite(
+      "_index_put_impl_(Tensor(a!) self, Tensor?[] indices, Tensor values, bool accumulate=False, "
+      "bool unsafe=False) -> Tensor(a!)",
+      put_checked);
+  ops.composite(
+      "_unsafe_masked_index(Tensor self, Tensor mask, Tensor?[] indices, Scalar fill) -> Tensor",
+      index_or_fill);
+  ops.composite(
+      "_unsafe_masked_index_put_accumulate(Tensor self, Tensor mask, Tensor?[] indices, Tensor "
+      "values) -> Tensor",
+      add_where);
+
+  ops.composite("take(Tensor self, Tensor index) -> Tensor", take_flat).with_out("out");
+  ops.composite("put(Tensor self, Tensor index, Tensor source, bool accumulate=False) -> Tensor",
+                put_flat)
+      .with_inplace()
+      .with_out("out");
 }
 
 }  // namespace keyrail::aten

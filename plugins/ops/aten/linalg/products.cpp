@@ -35,6 +35,19 @@ Dims mm_sizes(const Tensor& left, const Tensor& right) {
   return {left.size(0), right.size(1)};
 }
 
+Dims mv_sizes(const Tensor& matrix, const Tensor& vector) {
+  require_rank("the matrix", matrix, 2);
+  require_rank("the vector", vector, 1);
+  check_product(matrix, vector, 0);
+  return {matrix.size(0)};
+}
+
+Dims summed_bmm_sizes(const Tensor& left, const Tensor& right) {
+  Dims sizes = bmm_sizes(left, right);
+  sizes.erase(0);
+  return sizes;
+}
+
 void bmm_shape(Shapes& out, const Tensor& left, const Tensor& right) {
   out.add(bmm_sizes(left, right), left.dtype());
 }
@@ -69,6 +82,12 @@ Tensor added_product(const Tensor& self, const Tensor& left, const Tensor& right
                      Scalar alpha) {
   const Tensor term = times(matmul(widened(left), widened(right)), alpha);
   return (beta.to<double>() == 0 ? term : term + times(widened(self), beta)).to(self.dtype());
+}
+
+// A sum of products is one product of the matrices laid side by side.
+Tensor added_products(const Tensor& self, const Tensor& left, const Tensor& right, Scalar beta,
+                      Scalar alpha) {
+  return addmm(self, flatten(transpose(left, 0, 1), 1), flatten(right, 0, 1), beta, alpha);
 }
 
 // ---- Of any rank ----
@@ -110,8 +129,7 @@ Tensor matmul_by_rank(const Tensor& left, const Tensor& right) {
 }
 
 Tensor matrix_by_vector(const Tensor& matrix, const Tensor& vector) {
-  require_rank("self", matrix, 2);
-  require_rank("vec", vector, 1);
+  mv_sizes(matrix, vector);
   return matmul(matrix, vector);
 }
 
@@ -119,12 +137,6 @@ Tensor inner_product(const Tensor& left, const Tensor& right) {
   require_rank("self", left, 1);
   require_rank("tensor", right, 1);
   return matmul(left, right);
-}
-
-Tensor outer_product(const Tensor& left, const Tensor& right) {
-  require_rank("self", left, 1);
-  require_rank("vec2", right, 1);
-  return unsqueeze(left, 1) * right;
 }
 
 // ---- linear ----
@@ -174,20 +186,37 @@ void declare_products(Declarations& ops) {
          "addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor",
          added_product)
       .shape(added_product_shape<mm_sizes>)
+      .with_inplace()
       .with_out("out");
   ops.composite(
          "baddbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> "
          "Tensor",
          added_product)
       .shape(added_product_shape<bmm_sizes>)
+      .with_inplace()
+      .with_out("out");
+  ops.composite(
+         "addmv(Tensor self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1) -> Tensor",
+         added_product)
+      .shape(added_product_shape<mv_sizes>)
+      .with_inplace()
+      .with_out("out");
+  ops.composite(
+         "addbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> "
+         "Tensor",
+         added_products)
+      .shape(added_product_shape<summed_bmm_sizes>)
+      .with_inplace()
       .with_out("out");
   ops.composite("matmul(Tensor self, Tensor other) -> Tensor", matmul_by_rank).with_out("out");
   ops.composite("mv(Tensor self, Tensor vec) -> Tensor", matrix_by_vector).with_out("out");
   ops.composite("dot(Tensor self, Tensor tensor) -> Tensor", inner_product).with_out("out");
-  ops.composite("outer(Tensor self, Tensor vec2) -> Tensor", outer_product).with_out("out");
+  ops.alias("vdot(Tensor self, Tensor other) -> Tensor", "dot").with_out("out");
+  ops.alias("linalg_matmul(Tensor self, Tensor other) -> Tensor", "matmul").with_out("out");
   ops.composite("linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor", linear_by_addmm)
       .shape(linear_shape)
-      .adapter(irregular_linear);
+      .adapter(irregular_linear)
+      .with_out("out");
 }
 
 }  // namespace keyrail::aten

@@ -83,6 +83,11 @@ Tensor square(const Tensor& x) { return pow(x, 2); }
 
 Tensor reciprocal(const Tensor& x) { return 1 / x; }
 
+Tensor unchanged(const Tensor& x) {
+  check_dtype(x.dtype(), ~dtype_set({DType::boolean}));
+  return x;
+}
+
 Tensor sign(const Tensor& x) {
   return x.dtype() == DType::boolean ? clone(x) : (x > 0).to(x.dtype()) - (x < 0).to(x.dtype());
 }
@@ -112,15 +117,15 @@ void add_sums(Declarations& ops) {
       .with_inplace()
       .with_out("out");
   ops.alias("add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor", "add.Tensor")
-      .with_inplace();
+      .with_inplace()
+      .with_out("Scalar_out");
   ops.primitive("sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor")
       .pointwise({.check = check_subtraction})
       .with_inplace()
       .with_out("out");
   ops.alias("sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor", "sub.Tensor")
-      .with_inplace();
-  ops.alias("subtract.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor",
-            "sub.Tensor");
+      .with_inplace()
+      .with_out("Scalar_out");
   ops.composite("rsub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor", rsub)
       .pointwise({.check = check_subtraction});
   ops.alias("rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor", "rsub.Tensor");
@@ -138,8 +143,9 @@ void add_products(Declarations& ops) {
       .pointwise()
       .with_inplace()
       .with_out("out");
-  ops.alias("mul.Scalar(Tensor self, Scalar other) -> Tensor", "mul.Tensor").with_inplace();
-  ops.alias("multiply.Tensor(Tensor self, Tensor other) -> Tensor", "mul.Tensor");
+  ops.alias("mul.Scalar(Tensor self, Scalar other) -> Tensor", "mul.Tensor")
+      .with_inplace()
+      .with_out("Scalar_out");
   ops.composite("addcmul(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor",
                 addcmul)
       .pointwise(on_numbers)
@@ -163,9 +169,9 @@ void add_quotients(Declarations& ops) {
       .pointwise(as_floats)
       .with_inplace()
       .with_out("out");
-  ops.alias("div.Scalar(Tensor self, Scalar other) -> Tensor", "div.Tensor").with_inplace();
-  ops.alias("divide.Tensor(Tensor self, Tensor other) -> Tensor", "div.Tensor");
-  ops.alias("true_divide.Tensor(Tensor self, Tensor other) -> Tensor", "div.Tensor");
+  ops.alias("div.Scalar(Tensor self, Scalar other) -> Tensor", "div.Tensor")
+      .with_inplace()
+      .with_out("Scalar_out");
   ops.primitive("div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor")
       .pointwise(rounded_division)
       .shape(div_mode_shape)
@@ -174,7 +180,8 @@ void add_quotients(Declarations& ops) {
       .with_out("out_mode");
   ops.alias("div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor",
             "div.Tensor_mode")
-      .with_inplace();
+      .with_inplace()
+      .with_out("Scalar_mode_out");
   ops.composite("floor_divide(Tensor self, Tensor other) -> Tensor", floor_divide)
       .pointwise(on_numbers)
       .with_inplace("floor_divide_.Tensor")
@@ -209,11 +216,10 @@ void add_quotients(Declarations& ops) {
 
 void add_signs(Declarations& ops) {
   ops.primitive("abs(Tensor self) -> Tensor").pointwise(on_numbers).with_inplace().with_out("out");
-  ops.alias("absolute(Tensor self) -> Tensor", "abs");
   ops.primitive("neg(Tensor self) -> Tensor").pointwise(on_numbers).with_inplace().with_out("out");
-  ops.alias("negative(Tensor self) -> Tensor", "neg");
+  ops.composite("positive(Tensor(a) self) -> Tensor(a)", unchanged);
   ops.composite("sign(Tensor self) -> Tensor", sign).pointwise().with_inplace().with_out("out");
-  ops.alias("sgn(Tensor self) -> Tensor", "sign");
+  ops.alias("sgn(Tensor self) -> Tensor", "sign").with_inplace().with_out("out");
 }
 
 }  // namespace

@@ -89,8 +89,8 @@ void declare_comparison(Declarations& ops) {
       .with_inplace()
       .with_out("Scalar_out");
 
-  ops.composite("isnan(Tensor self) -> Tensor", isnan).pointwise(predicate);
-  ops.composite("isinf(Tensor self) -> Tensor", isinf).pointwise(predicate);
+  ops.composite("isnan(Tensor self) -> Tensor", isnan).pointwise(predicate).with_out("out");
+  ops.composite("isinf(Tensor self) -> Tensor", isinf).pointwise(predicate).with_out("out");
   ops.composite("isfinite(Tensor self) -> Tensor", isfinite).pointwise(predicate);
   ops.composite("isposinf(Tensor self) -> Tensor", isposinf).pointwise(predicate).with_out("out");
   ops.composite("isneginf(Tensor self) -> Tensor", isneginf).pointwise(predicate).with_out("out");

@@ -30,6 +30,8 @@ void declare_logic(Declarations& ops) {
   ops.alias("bitwise_and.Scalar(Tensor self, Scalar other) -> Tensor", "bitwise_and.Tensor")
       .with_inplace()
       .with_out("Scalar_out");
+  ops.alias("bitwise_and.Scalar_Tensor(Scalar self, Tensor other) -> Tensor", "bitwise_and.Tensor")
+      .with_out("Scalar_Tensor_out");
   ops.alias("__and__.Tensor(Tensor self, Tensor other) -> Tensor", "bitwise_and.Tensor")
       .with_inplace("__iand__.Tensor");
   ops.alias("__and__.Scalar(Tensor self, Scalar other) -> Tensor", "bitwise_and.Tensor")
@@ -46,6 +48,8 @@ void declare_logic(Declarations& ops) {
   ops.alias("bitwise_or.Scalar(Tensor self, Scalar other) -> Tensor", "bitwise_or.Tensor")
       .with_inplace()
       .with_out("Scalar_out");
+  ops.alias("bitwise_or.Scalar_Tensor(Scalar self, Tensor other) -> Tensor", "bitwise_or.Tensor")
+      .with_out("Scalar_Tensor_out");
   ops.alias("__or__.Tensor(Tensor self, Tensor other) -> Tensor", "bitwise_or.Tensor")
       .with_inplace("__ior__.Tensor");
   ops.alias("__or__.Scalar(Tensor self, Scalar other) -> Tensor", "bitwise_or.Tensor")
@@ -62,6 +66,8 @@ void declare_logic(Declarations& ops) {
   ops.alias("bitwise_xor.Scalar(Tensor self, Scalar other) -> Tensor", "bitwise_xor.Tensor")
       .with_inplace()
       .with_out("Scalar_out");
+  ops.alias("bitwise_xor.Scalar_Tensor(Scalar self, Tensor other) -> Tensor", "bitwise_xor.Tensor")
+      .with_out("Scalar_Tensor_out");
   ops.alias("__xor__.Tensor(Tensor self, Tensor other) -> Tensor", "bitwise_xor.Tensor")
       .with_inplace("__ixor__.Tensor");
   ops.alias("__xor__.Scalar(Tensor self, Scalar other) -> Tensor", "bitwise_xor.Tensor")

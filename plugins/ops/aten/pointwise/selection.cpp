@@ -1,5 +1,6 @@
 // Operators that choose each element from among their operands.
 #include "declarations.hpp"
+#include "rules/requirements.hpp"
 
 namespace keyrail::aten {
 namespace {
@@ -32,6 +33,18 @@ Tensor at_most(const Tensor& x, Scalar high) { return clamp(x, std::nullopt, hig
 
 Tensor fmax(const Tensor& x, const Tensor& y) { return where((x >= y) | isnan(y), x, y); }
 Tensor fmin(const Tensor& x, const Tensor& y) { return where((x <= y) | isnan(y), x, y); }
+
+void check_one_dtype(const Call& call, DType /*dtype*/) {
+  const Operand x(call.args()[0]);
+  const Operand at_zero(call.args()[1]);
+  if (x.is_tensor() && at_zero.is_tensor()) {
+    require_same_dtype("values", at_zero.tensor(), "self", x.tensor());
+  }
+}
+
+Tensor unit_step(const Tensor& x, const Tensor& at_zero) {
+  return where(x == 0, at_zero, (x > 0).to(x.dtype()));
+}
 
 Tensor masked_fill(const Tensor& x, const Tensor& mask, Scalar value) {
   if (mask.dtype() != DType::boolean) {
@@ -70,6 +83,10 @@ void declare_selection(Declarations& ops) {
   ops.alias("where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor",
             "where.self");
   ops.alias("where.Scalar(Tensor condition, Scalar self, Scalar other) -> Tensor", "where.self");
+  ops.composite("heaviside(Tensor self, Tensor values) -> Tensor", unit_step)
+      .pointwise({.check = check_one_dtype})
+      .with_inplace()
+      .with_out("out");
   ops.composite("masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor", masked_fill)
       .with_inplace();
   ops.composite("masked_fill.Tensor(Tensor self, Tensor mask, Tensor value) -> Tensor",
@@ -98,10 +115,12 @@ void declare_selection(Declarations& ops) {
       .with_inplace()
       .with_out("Tensor_out");
   ops.alias("clip(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor", "clamp")
-      .with_inplace();
+      .with_inplace()
+      .with_out("out");
   ops.alias("clip.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor",
             "clamp.Tensor")
-      .with_inplace();
+      .with_inplace()
+      .with_out("Tensor_out");
   ops.composite("clamp_min(Tensor self, Scalar min) -> Tensor", at_least)
       .with_inplace()
       .with_out("out");

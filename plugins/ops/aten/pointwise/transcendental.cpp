@@ -17,8 +17,14 @@ Tensor logit(const Tensor& x, std::optional<double> eps) {
 }
 
 // Equal operands are set apart because two infinities have no difference.
+Tensor gap_between(const Tensor& x, const Tensor& y) { return where(x == y, 0, abs(x - y)); }
+
 Tensor logaddexp(const Tensor& x, const Tensor& y) {
-  return maximum(x, y) + log1p(exp(where(x == y, 0, -abs(x - y))));
+  return maximum(x, y) + log1p(exp(-gap_between(x, y)));
+}
+
+Tensor logaddexp2(const Tensor& x, const Tensor& y) {
+  return maximum(x, y) + log1p(keyrail::exp2(-gap_between(x, y))) / std::numbers::ln2;
 }
 
 Tensor xlogy(const Tensor& x, const Tensor& y) {
@@ -29,8 +35,34 @@ Tensor tan(const Tensor& x) { return sin(x) / cos(x); }
 Tensor asin(const Tensor& x) { return atan2(x, sqrt((1 - x) * (1 + x))); }
 Tensor acos(const Tensor& x) { return atan2(sqrt((1 - x) * (1 + x)), x); }
 Tensor atan(const Tensor& x) { return atan2(x, 1); }
-Tensor sinh(const Tensor& x) { return (expm1(x) - expm1(-x)) / 2; }
-Tensor cosh(const Tensor& x) { return (exp(x) + exp(-x)) / 2; }
+Tensor deg2rad(const Tensor& x) { return x * (std::numbers::pi / 180); }
+Tensor rad2deg(const Tensor& x) { return x * (180 / std::numbers::pi); }
+
+// These two square the root of the exponential, which would overflow a little before they do.
+Tensor sinh(const Tensor& x) {
+  const Tensor excess = expm1(abs(x) / 2);
+  return copysign(excess * (excess / 2 + 1) * (1 + 1 / square(excess + 1)), x);
+}
+
+Tensor cosh(const Tensor& x) {
+  const Tensor root = exp(abs(x) / 2);
+  return root * (root / 2) + 0.5 / square(root);
+}
+
+// Both inverses are log(2x) to the last place long before their squares overflow.
+Tensor log_of_double_if_large(const Tensor& x, const Tensor& otherwise) {
+  return where(x > 1e9, log(x) + std::numbers::ln2, otherwise);
+}
+
+Tensor asinh(const Tensor& x) {
+  const Tensor a = abs(x);
+  return copysign(log_of_double_if_large(a, log1p(a + a * a / (1 + sqrt(1 + a * a)))), x);
+}
+
+Tensor acosh(const Tensor& x) {
+  return log_of_double_if_large(x, log1p(x - 1 + sqrt(x - 1) * sqrt(x + 1)));
+}
+
 Tensor atanh(const Tensor& x) { return (log1p(x) - log1p(-x)) / 2; }
 
 }  // namespace
@@ -90,6 +122,22 @@ void declare_transcendental(Declarations& ops) {
       .pointwise(as_floats)
       .with_inplace()
       .with_out("out");
+  ops.composite("deg2rad(Tensor self) -> Tensor", deg2rad)
+      .pointwise(as_floats)
+      .with_inplace()
+      .with_out("out");
+  ops.composite("rad2deg(Tensor self) -> Tensor", rad2deg)
+      .pointwise(as_floats)
+      .with_inplace()
+      .with_out("out");
+  ops.composite("asinh(Tensor self) -> Tensor", asinh)
+      .pointwise(as_floats)
+      .with_inplace()
+      .with_out("out");
+  ops.composite("acosh(Tensor self) -> Tensor", acosh)
+      .pointwise(as_floats)
+      .with_inplace()
+      .with_out("out");
   ops.composite("atanh(Tensor self) -> Tensor", atanh)
       .pointwise(as_floats)
       .with_inplace()
@@ -101,10 +149,22 @@ void declare_transcendental(Declarations& ops) {
   ops.composite("logaddexp(Tensor self, Tensor other) -> Tensor", logaddexp)
       .pointwise(on_floats)
       .with_out("out");
+  ops.composite("logaddexp2(Tensor self, Tensor other) -> Tensor", logaddexp2)
+      .pointwise(on_floats)
+      .with_out("out");
   ops.composite("xlogy.Tensor(Tensor self, Tensor other) -> Tensor", xlogy)
       .pointwise(as_floats)
       .with_inplace()
       .with_out("OutTensor");
+  ops.alias("xlogy.Scalar_Other(Tensor self, Scalar other) -> Tensor", "xlogy.Tensor")
+      .with_inplace()
+      .with_out("OutScalar_Other");
+  ops.alias("xlogy.Scalar_Self(Scalar self, Tensor other) -> Tensor", "xlogy.Tensor")
+      .with_out("OutScalar_Self");
+  ops.native("hypot(Tensor self, Tensor other) -> Tensor")
+      .pointwise(on_floats)
+      .with_inplace()
+      .with_out("out");
 }
 
 }  // namespace keyrail::aten

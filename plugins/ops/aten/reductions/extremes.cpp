@@ -5,15 +5,11 @@
 namespace keyrail::aten {
 namespace {
 
-using Pair = std::tuple<Tensor, Tensor>;
-
 void extreme_shape(Shapes& out, const Tensor& x, IntList dims, bool keepdim) {
   const ReducedDims reduced(x, dims);
   reduced.check_not_empty();
   out.add(reduced.result_sizes(keepdim), x.dtype());
 }
-
-IntList as_list(const std::optional<int64_t>& dim) { return dim ? IntList(&*dim, 1) : IntList(); }
 
 void position_shape(Shapes& out, const Tensor& x, std::optional<int64_t> dim, bool keepdim) {
   check_dtype(x.dtype(), numeric_dtypes);
@@ -34,6 +30,12 @@ Pair min_along(const Tensor& x, int64_t dim, bool keepdim) {
 
 Pair aminmax(const Tensor& x, std::optional<int64_t> dim, bool keepdim) {
   return {amin(x, as_list(dim), keepdim), amax(x, as_list(dim), keepdim)};
+}
+
+void running_extreme_shape(Shapes& out, const Tensor& x, int64_t dim) {
+  wrap_dim(dim, x.dim());
+  out.add(x.sizes(), x.dtype());
+  out.add(x.sizes(), DType::int64);
 }
 
 enum class Quantifier { any, all };
@@ -75,7 +77,8 @@ void declare_extremes(Declarations& ops) {
   ops.primitive("argmax(Tensor self, int? dim=None, bool keepdim=False) -> Tensor")
       .shape(position_shape)
       .with_out("out");
-  ops.composite("max(Tensor self) -> Tensor", [](const Tensor& x) { return amax(x); });
+  ops.composite("max(Tensor self) -> Tensor", [](const Tensor& x) { return amax(x); })
+      .with_out("unary_out");
   ops.composite(
          "max.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)",
          max_along)
@@ -87,7 +90,8 @@ void declare_extremes(Declarations& ops) {
   ops.primitive("argmin(Tensor self, int? dim=None, bool keepdim=False) -> Tensor")
       .shape(position_shape)
       .with_out("out");
-  ops.composite("min(Tensor self) -> Tensor", [](const Tensor& x) { return amin(x); });
+  ops.composite("min(Tensor self) -> Tensor", [](const Tensor& x) { return amin(x); })
+      .with_out("unary_out");
   ops.composite(
          "min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)",
          min_along)
@@ -98,20 +102,31 @@ void declare_extremes(Declarations& ops) {
          aminmax)
       .with_out("out");
 
+  ops.native("cummax(Tensor self, int dim) -> (Tensor values, Tensor indices)")
+      .shape(running_extreme_shape)
+      .with_out("out");
+  ops.native("cummin(Tensor self, int dim) -> (Tensor values, Tensor indices)")
+      .shape(running_extreme_shape)
+      .with_out("out");
+
   ops.composite("any.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor",
                 holds_over<Quantifier::any>)
       .with_out("dims_out");
   ops.composite("any.dim(Tensor self, int dim, bool keepdim=False) -> Tensor",
                 holds_along<Quantifier::any>)
       .with_out("out");
-  ops.composite("any(Tensor self) -> Tensor", holds<Quantifier::any>).without_function();
+  ops.composite("any(Tensor self) -> Tensor", holds<Quantifier::any>)
+      .with_out("all_out")
+      .without_function();
   ops.composite("all.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor",
                 holds_over<Quantifier::all>)
       .with_out("dims_out");
   ops.composite("all.dim(Tensor self, int dim, bool keepdim=False) -> Tensor",
                 holds_along<Quantifier::all>)
       .with_out("out");
-  ops.composite("all(Tensor self) -> Tensor", holds<Quantifier::all>).without_function();
+  ops.composite("all(Tensor self) -> Tensor", holds<Quantifier::all>)
+      .with_out("all_out")
+      .without_function();
 }
 
 }  // namespace keyrail::aten

@@ -3,14 +3,24 @@
 #include "rules/geometry.hpp"
 
 #include <optional>
+#include <tuple>
 
 namespace keyrail::aten {
+
+using MaybeDims = std::optional<IntList>;
+using MaybeDType = std::optional<DType>;
+using Pair = std::tuple<Tensor, Tensor>;
+
+/// Borrows `dim`. None becomes the empty list, which stands for all dimensions.
+inline IntList as_list(const std::optional<int64_t>& dim) {
+  return dim ? IntList(&*dim, 1) : IntList();
+}
 
 /// The dimensions of a tensor that a reduction runs over.
 class ReducedDims {
  public:
   /// None and an empty list both stand for all. Borrows the tensor.
-  ReducedDims(const Tensor& x, std::optional<IntList> dims)
+  ReducedDims(const Tensor& x, MaybeDims dims)
       : x_(x), mask_(dims && !dims->empty() ? dim_mask(*dims, x.dim()) : ~uint64_t{0}) {}
 
   Dims result_sizes(bool keepdim) const {

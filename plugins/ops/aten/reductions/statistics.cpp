@@ -1,14 +1,12 @@
-// Variances, norms and logsumexp. 16-bit floats are computed in float32.
+// Variances, covariances and logarithms of sums. 16-bit floats are computed in float32.
 #include "declarations.hpp"
+#include "devices/transfer.hpp"
 #include "reductions/reduced_dims.hpp"
-
-#include <cmath>
+#include "rules/conforming.hpp"
+#include "rules/requirements.hpp"
 
 namespace keyrail::aten {
 namespace {
-
-using MaybeDims = std::optional<IntList>;
-using Pair = std::tuple<Tensor, Tensor>;
 
 // Which dimensions to reduce, and how. The overloads of var and std spell it in two ways.
 struct Sampling {
@@ -36,7 +34,8 @@ Pair spread_and_mean(Call& call) {
 
   const Tensor wide = x.to(widened(x.dtype()));
   const Tensor center = mean(wide, sampling.dims, true);
-  const Tensor squares = sum(square(wide - center), sampling.dims, sampling.keepdim);
+  const Tensor deviations = wide - center;
+  const Tensor squares = sum(mul_(deviations, deviations), sampling.dims, sampling.keepdim);
   const Tensor variance = squares / std::max(count - sampling.correction, 0.0);
   return {(spread == Spread::variance ? variance : sqrt(variance)).to(x.dtype()),
           view(center, variance.sizes()).to(x.dtype())};
@@ -48,7 +47,7 @@ Tensor spread_alone(Call& call) {
 }
 
 Tensor logsumexp(const Tensor& x, IntList dims, bool keepdim) {
-  const DType dtype = is_floating(x.dtype()) ? x.dtype() : default_dtype;
+  const DType dtype = floating_dtype(x.dtype());
   const Tensor wide = x.to(widened(dtype));
   if (x.numel() == 0) {
     return log(sum(wide, dims, keepdim)).to(dtype);
@@ -59,41 +58,57 @@ Tensor logsumexp(const Tensor& x, IntList dims, bool keepdim) {
   return (log(total) + view(shift, total.sizes())).to(dtype);
 }
 
-Tensor norm_of(const Tensor& x, double order, IntList dims, bool keepdim) {
-  if (order == 2) {
-    return sqrt(sum(x * x, dims, keepdim));
-  }
-  if (order == 1) {
-    return sum(abs(x), dims, keepdim);
-  }
-  if (order == 0) {
-    return sum(x != 0, dims, keepdim, x.dtype());
-  }
-  if (std::isinf(order)) {
-    return order > 0 ? amax(abs(x), dims, keepdim) : amin(abs(x), dims, keepdim);
-  }
-  return pow(sum(pow(abs(x), order), dims, keepdim), 1 / order);
-}
-
-Tensor vector_norm(const Tensor& x, Scalar order, MaybeDims dims, bool keepdim,
-                   std::optional<DType> asked) {
+void running_logsumexp_shape(Shapes& out, const Tensor& x, int64_t dim) {
+  wrap_dim(dim, x.dim());
   check_dtype(x.dtype(), floating_dtypes);
-  const DType dtype = asked.value_or(x.dtype());
-  if (promote_types(x.dtype(), dtype) != dtype) {
-    fail(ErrorKind::type, "the dtype must hold the elements of ", x, " without loss, got ", dtype);
-  }
-  if (order.to<double>() < 0) {
-    ReducedDims(x, dims).check_not_empty();
-  }
-  return norm_of(x.to(widened(dtype)), order.to<double>(), dims.value_or(IntList()), keepdim)
-      .to(dtype);
+  out.add(x.sizes(), x.dtype());
 }
 
-Tensor norm_over(const Tensor& x, std::optional<Scalar> order, IntList dims, bool keepdim) {
-  return linalg_vector_norm(x, order.value_or(2), dims, keepdim);
+// One for each observation, that is for each column. None stands for equal weights.
+Tensor checked_weights(std::string_view name, const Tensor& weights, kr_dtype_set dtypes,
+                       const Tensor& observations) {
+  if (!weights) {
+    return new_ones(observations, {observations.size(1)});
+  }
+  if (!contains(dtypes, weights.dtype())) {
+    fail(ErrorKind::type, "fweights must be integers and aweights floats, but ", name, " is ",
+         weights);
+  }
+  require_sizes(name, with_a_dimension(weights), {observations.size(1)});
+  if (has_data(weights.device()) && weights.numel() > 0) {
+    const Scalar least = amin(weights).item();
+    if (least.to<double>() < 0) {
+      fail(ErrorKind::value, name, " cannot be negative, got ", least);
+    }
+  }
+  return weights.to(observations.dtype());
 }
 
-Tensor norm_of_all(const Tensor& x, Scalar order) { return linalg_vector_norm(x, order); }
+Tensor covariance(const Tensor& x, int64_t correction, const Tensor& fweights,
+                  const Tensor& aweights) {
+  require_rank("self", x, 0, 2);
+  check_dtype(x.dtype(), numeric_dtypes);
+  const DType dtype = floating_dtype(x.dtype());
+  const Tensor rows = (x.dim() == 2 ? x : reshape(x, {1, x.numel()})).to(widened(dtype));
+  const Tensor importance = checked_weights("aweights", aweights, floating_dtypes, rows);
+  const Tensor weights = checked_weights("fweights", fweights, integer_dtypes, rows) * importance;
+  const Tensor total = sum(weights);
+  if ((fweights || aweights) && has_data(x.device()) && !is_nonzero(total)) {
+    fail(ErrorKind::value, "the weights sum to 0, so they cannot be normalised");
+  }
+
+  const Tensor centered = rows - sum(rows * weights, 1, true) / total;
+  const Tensor freedom = total - correction * sum(weights * importance) / total;
+  return squeeze(mm(centered * weights, t(centered)) / maximum(freedom, 0)).to(dtype);
+}
+
+Tensor correlation(const Tensor& x) {
+  const Tensor covariances = cov(widened(x));
+  const Tensor deviations = sqrt(covariances.dim() == 0 ? covariances : diagonal(covariances));
+  const Tensor ratios = covariances / unsqueeze(deviations, -1) / deviations;
+  return view(clamp(ratios, Scalar(-1), Scalar(1)), covariances.sizes())
+      .to(floating_dtype(x.dtype()));
+}
 
 }  // namespace
 
@@ -105,6 +120,7 @@ void declare_statistics(Declarations& ops) {
       .with_out("correction_out");
   ops.alias("var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor",
             "var.correction")
+      .with_out("out")
       .without_function();
   ops.composite("var(Tensor self, bool unbiased=True) -> Tensor", spread_alone<Spread::variance>)
       .without_function();
@@ -116,6 +132,7 @@ void declare_statistics(Declarations& ops) {
       .with_out("correction_out");
   ops.alias("std.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor",
             "std.correction")
+      .with_out("out")
       .without_function();
   ops.composite("std(Tensor self, bool unbiased=True) -> Tensor", spread_alone<Spread::deviation>)
       .without_function();
@@ -148,15 +165,17 @@ void declare_statistics(Declarations& ops) {
 
   ops.composite("logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> Tensor", logsumexp)
       .with_out("out");
-  ops.composite(
-         "linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, "
-         "ScalarType? dtype=None) -> Tensor",
-         vector_norm)
+  ops.alias("special_logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> Tensor", "logsumexp")
       .with_out("out");
+  ops.native("logcumsumexp(Tensor self, int dim) -> Tensor")
+      .shape(running_logsumexp_shape)
+      .with_out("out");
+
   ops.composite(
-      "norm.ScalarOpt_dim(Tensor self, Scalar? p, int[1] dim, bool keepdim=False) -> Tensor",
-      norm_over);
-  ops.composite("norm.Scalar(Tensor self, Scalar p=2) -> Tensor", norm_of_all);
+      "cov(Tensor self, *, int correction=1, Tensor? fweights=None, Tensor? aweights=None) -> "
+      "Tensor",
+      covariance);
+  ops.composite("corrcoef(Tensor self) -> Tensor", correlation);
 }
 
 }  // namespace keyrail::aten

@@ -7,6 +7,8 @@
 #include <keyrail/aten.hpp>
 #include <keyrail/closure.hpp>
 
+#include <algorithm>
+
 namespace keyrail::aten {
 namespace {
 
@@ -132,13 +134,42 @@ Results call_factory(Operator op, List<kr_value> args, List<kr_value> outs) {
   return call_offering(op, all, outs);
 }
 
+// PyTorch would write over elements that it has yet to read, so it refuses these.
+void check_apart(const Tensor& out, const Tensor& result, List<kr_value> args) {
+  for (const kr_value& value : args) {
+    if (value.kind != KR_TENSOR || out.numel() == 0) {
+      continue;
+    }
+    const Tensor& input = unbox<Tensor>(value);
+    checked_overlap(out, input);
+    if (out.sizes() != result.sizes() && out.raw()->storage == input.raw()->storage) {
+      fail(ErrorKind::value, "the out= tensor ", out, " cannot be resized to ", result.sizes(),
+           ", since it shares its storage with the argument ", input);
+    }
+  }
+}
+
+// These only pick among elements, and PyTorch does not convert what they pick.
+void check_exact_dtype(Operator op, const Tensor& out, const Tensor& result) {
+  constexpr std::array<std::string_view, 5> picking = {"aten::gather", "aten::index_select",
+                                                       "aten::amax", "aten::amin", "aten::aminmax"};
+  if (out.dtype() != result.dtype() && std::ranges::count(picking, op.name()) > 0) {
+    fail(ErrorKind::type, "the out= tensor must be ", result.dtype(), ", got ", out);
+  }
+}
+
 void run_out(const Call& call, Operator op) {
   const List<kr_value> outs = call.args().last(op.results().size());
   const List<kr_value> args = call.args().first(call.args().size() - outs.size());
   const bool is_factory = args.size() < op.arguments().size();
   const Results results = (is_factory ? call_factory : call_offering)(op, args, outs);
   for (size_t i = 0; i < outs.size(); ++i) {
-    check_assignable(unbox<Tensor>(outs[i]), results.tensor(i));
+    const Tensor& out = unbox<Tensor>(outs[i]);
+    if (!out.is(results.tensor(i))) {
+      check_assignable(out, results.tensor(i));
+      check_exact_dtype(op, out, results.tensor(i));
+      check_apart(out, results.tensor(i), args);
+    }
   }
   for (size_t i = 0; i < outs.size(); ++i) {
     const Tensor& out = unbox<Tensor>(outs[i]);

@@ -1,5 +1,7 @@
 #include "examples.hpp"
 
+#include <cmath>
+
 TEST_CASE("a reduction takes one dimension, a list, or none for all") {
   const Tensor x = counting({2, 3});
   CHECK(floats_of(kr::sum(x)) == Floats{15});
@@ -35,4 +37,24 @@ TEST_CASE("reductions refuse dimensions that are repeated or missing") {
   CHECK(error_of([&] { kr::sum(x, {1, -1}); }) == Contains("more than once in [1, -1]"));
   CHECK(error_of([&] { kr::cumsum(x, 2); }) == Contains("dimension 2 is out of range"));
   CHECK(error_of([&] { kr::topk(x, 4); }) == Contains("k is 4"));
+}
+
+TEST_CASE("the derivative of a parabola and the integral of a line are exact on uneven steps") {
+  const Tensor x = Tensor::of<float>({0, 1, 4, 5});
+  CHECK(floats_of(kr::gradient(x * x, {x}, {0}, 2)[0]) == Floats{0, 2, 8, 10});
+  CHECK(floats_of(kr::cumulative_trapezoid(2 * x, x)) == Floats{1, 16, 25});
+  CHECK(error_of([&] { kr::trapezoid(x, counting({3})); }) == Contains("x must have the sizes"));
+}
+
+TEST_CASE("covariances are between rows, and a weight repeats an observation") {
+  const Tensor x = Tensor::of<float>({0, 3, 6, 0}, {2, 2});
+  CHECK(floats_of(kr::cov(x, 1, Tensor::of<int64_t>({2, 1}))) == Floats{3, -6, -6, 12});
+  CHECK(error_of([&] { kr::cov(x, 1, Tensor::of<int64_t>({2, -1})); }) == Contains("got -1"));
+}
+
+TEST_CASE("the norms of a matrix sum its columns or its rows") {
+  const Tensor x = Tensor::of<float>({1, -2, 3, 4}, {2, 2});
+  CHECK(floats_of(kr::linalg_matrix_norm(x, 1)) == Floats{6});
+  CHECK(floats_of(kr::linalg_matrix_norm(x, -INFINITY)) == Floats{3});
+  CHECK(error_of([&] { kr::linalg_matrix_norm(x, 2); }) == Contains("singular values"));
 }
