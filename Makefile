@@ -5,7 +5,7 @@ DIGITS := apps/examples/digits
 GPU_CHECK := tests/plugins/backends/cuda/check
 PYTHON ?= python3
 
-.PHONY: all demo test lint parity bench clean configure with-python with-tests
+.PHONY: all demo test lint parity parity-all bench clean configure with-python with-tests
 .PHONY: gpu-check gpu-bundle gpu-parts
 .NOTPARALLEL:
 
@@ -30,6 +30,10 @@ lint: with-tests
 parity: all with-python
 	cmake --build build --target keyrail_primitives_only
 	python="$$(cmake/set-up-oracle.sh)" && "$$python" -m pytest $(PYTEST_ARGS)
+
+# The same, with every torchvision family, BERT, T5 and Whisper. Their exports take about 3 GB.
+parity-all:
+	$(MAKE) parity PYTEST_ARGS='--whole-zoo $(PYTEST_ARGS)'
 
 # Times Keyrail and libtorch in turn. `make bench BENCH_ARGS='--only ResNet'` runs a part.
 bench: with-python

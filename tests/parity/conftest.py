@@ -14,6 +14,7 @@ def pytest_addoption(parser):
         "--keyrail", type=Path, default=ROOT / "build/bin/keyrail", help="the command to test"
     )
     parser.addoption("--device", default="cpu", help="the device that runs the models")
+    parser.addoption("--whole-zoo", action="store_true", help="run all of test_zoo.py's models")
 
 
 @pytest.fixture(scope="session")
