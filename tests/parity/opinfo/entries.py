@@ -96,7 +96,9 @@ class EntryCheck:
             self.check_call(f"{label}, in place", inplace, args, kwargs)
 
         if entry.supports_out and all(isinstance(leaf, torch.Tensor) for leaf in leaves(result)):
-            out = map_leaves(functools.partial(out_tensor, number % 2 == 1), result)
+            # PyTorch's avg_pool3d writes to any out= tensor as if it had no gaps.
+            is_resized = number % 2 == 1 or entry.name == "nn.functional.avg_pool3d"
+            out = map_leaves(functools.partial(out_tensor, is_resized), result)
             self.check_call(f"{label}, out=", entry.op, args, kwargs | {"out": out})
 
     def check_call(self, label, function, args, kwargs, is_variant=True):
