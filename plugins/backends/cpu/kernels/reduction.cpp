@@ -1,5 +1,6 @@
-// Sums, products, means and extremes over dimensions.
+// Sums, products, means, norms and extremes over dimensions.
 #include "engines/elements.hpp"
+#include "engines/formula.hpp"
 #include "engines/reduce.hpp"
 #include "engines/tile.hpp"
 #include "families.hpp"
@@ -65,6 +66,20 @@ void prod(Call& call, const Tensor& out, const Tensor& x, int64_t dim, bool /*ke
   reduce(call, out, x, {dim}, {reducer_for(x.dtype(), times, routines().product), 1});
 }
 
+bool is_euclidean(const Tensor& out, const Tensor& x, Scalar order, std::optional<IntList> /*dims*/,
+                  bool /*keepdim*/, std::optional<DType> /*dtype*/) {
+  return order.to<double>() == 2 && out.dtype() == x.dtype();
+}
+
+void euclidean_norm(Call& call, const Tensor& out, const Tensor& x, Scalar /*order*/,
+                    std::optional<IntList> dims, bool /*keepdim*/, std::optional<DType> /*dtype*/) {
+  reduce(call, out, x, dims.value_or(IntList()),
+         {.reducer = routines().sum,
+          .identity = 0,
+          .finish = Finish::square_root,
+          .first = routines().sum_of_squares});
+}
+
 // The shape rules of these two refuse to fold nothing, so no identity is ever stored.
 void amax(Call& call, const Tensor& out, const Tensor& x, IntList dims, bool /*keepdim*/) {
   reduce(call, out, x, dims, {reducer_for(x.dtype(), greater_of, routines().max), {}});
@@ -89,6 +104,10 @@ void add_reduction_kernels(const Kernels& kernels) {
       "aten::prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> "
       "Tensor",
       prod);
+  kernels.add(
+      "aten::linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, "
+      "*, ScalarType? dtype=None) -> Tensor",
+      euclidean_norm, {.dtypes = single_dtypes, .prepare = prepare_with<is_euclidean>});
   kernels.add("aten::amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor", amax);
   kernels.add("aten::amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor", amin);
 }
