@@ -2,10 +2,10 @@
 
 import functools
 
-import keyrail
 import torch
 from torch.utils.dlpack import to_dlpack
 
+import keyrail
 from opinfo.workers import note_progress
 
 

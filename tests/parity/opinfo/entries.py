@@ -4,15 +4,16 @@ import contextlib
 import functools
 import time
 
-import keyrail
 import torch
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.testing._internal.common_utils import noncontiguous_like, set_rng_seed
 
+import keyrail
 from opinfo.bridge import described_call, leaves, map_leaves, tensors_in
 from opinfo.core import CORE, CORE_AND_FORMS
-from opinfo.judging import REFUSALS, Tolerance, Values, attempt, difference, missing_error, outcome
+from opinfo.judging import REFUSALS, Values, attempt, difference, missing_error, outcome
 from opinfo.modes import UNINITIALISED, AsCalled, LoweredToCore, is_composite
+from opinfo.overrides import tolerance_of
 from opinfo.own_entries import OWN_ENTRIES
 from opinfo.randomness import difference_of_distributions
 from opinfo.report import OWN_PREFIX, Failure, Kind, Report
@@ -54,7 +55,7 @@ class EntryCheck:
     def __init__(self, name, dtype):
         self.entry = ENTRIES[name]
         self.dtype = getattr(torch, dtype)
-        self.tolerance = Tolerance.of(self.entry, self.dtype)
+        self.tolerance = tolerance_of(self.entry, self.dtype)
         self.report = Report(name, dtype)
         self.lowered = LoweredToCore(self.report, self.tolerance)
         self.has_called = False
@@ -63,8 +64,7 @@ class EntryCheck:
     def run(self):
         # The entry's own iterators take far longer than the checks, as they search the stack.
         set_rng_seed()
-        with contextlib.suppress(AttributeError):
-            keyrail.manual_seed(0)
+        keyrail.manual_seed(0)
         samples = list(self.entry.sample_inputs_func(self.entry, "cpu", self.dtype, False))
         for number, sample in enumerate(samples):
             self.check_sample(number, sample)

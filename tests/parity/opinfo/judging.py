@@ -6,26 +6,12 @@ from enum import Enum, auto
 
 import torch
 from torch.testing._comparison import default_tolerances
-from torch.testing._internal.common_device_type import precisionOverride, toleranceOverride
 
 from opinfo.bridge import Lacking, copied, described, leaves, map_leaves
 from opinfo.report import Failure, Kind
 
 # How PyTorch turns a call down.
 REFUSALS = (RuntimeError, TypeError, ValueError, IndexError, AssertionError)
-# PyTorch's tests that compare the results of ordinary samples from two implementations.
-COMPARING_TESTS = (
-    ("TestBinaryUfuncs", "test_reference_numerics"),
-    ("TestCommon", "test_compare_cpu"),
-    ("TestCommon", "test_noncontiguous_samples"),
-    ("TestCommon", "test_numpy_refs"),
-    ("TestConsistency", "test_output_match"),
-    ("TestDecomp", "test_comprehensive"),
-    ("TestDecomp", "test_quick"),
-    ("TestInductorOpInfo", "test_comprehensive"),
-    ("TestReductions", "test_ref_small_input"),
-    ("TestUnaryUfuncs", "test_reference_numerics_normal"),
-)
 
 
 class Values(Enum):
@@ -43,18 +29,6 @@ class Tolerance:
 
     rtol: float = 0.0
     atol: float = 0.0
-
-    @classmethod
-    def of(cls, entry, dtype):
-        found = cls()
-        for test in COMPARING_TESTS:
-            for decorator in entry.get_decorators(*test, "cpu", dtype, {}):
-                if isinstance(decorator, precisionOverride) and dtype in decorator.d:
-                    found.atol = max(found.atol, decorator.d[dtype])
-                if isinstance(decorator, toleranceOverride) and dtype in decorator.d:
-                    found.atol = max(found.atol, decorator.d[dtype].atol)
-                    found.rtol = max(found.rtol, decorator.d[dtype].rtol)
-        return found
 
     def close(self, actual, expected):
         if not (expected.is_floating_point() or expected.is_complex()):

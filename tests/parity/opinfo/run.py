@@ -27,6 +27,8 @@ def parse_options():
     add("--verbose", action="store_true", help="show the expected failures too")
     add("--core", action="store_true", help="show how many calls each Core overload was given")
     add("--update", action="store_true", help="rewrite these entries' expected failures")
+    page = ROOT / "docs/operators.md"
+    add("--page", type=Path, nargs="?", const=page, help="only write docs/operators.md")
     options = parser.parse_args()
     if options.jobs < 1:
         parser.error("--jobs must be at least 1")
@@ -49,13 +51,16 @@ def main():
     warnings.simplefilter("ignore")
     # Importing the database makes a million objects that no collection would free.
     gc.disable()
-    # Before Keyrail, since it may bring a newer C++ runtime than the system's.
-    import torch  # noqa: F401
-
     from opinfo.entries import ENTRIES, check_entry, supports
 
     gc.freeze()
     gc.enable()
+
+    if options.page:
+        from opinfo.page import page_text
+
+        options.page.write_text(page_text(options.build / "bin/keyrail"))
+        return 0
 
     names = {}
     for pattern in options.entries:
