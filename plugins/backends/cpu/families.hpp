@@ -12,6 +12,7 @@ void add_copying_kernels(const Kernels& kernels);
 void add_dense_kernels(const Kernels& kernels);
 void add_division_kernels(const Kernels& kernels);
 void add_elementary_kernels(const Kernels& kernels);
+void add_fourier_kernels(const Kernels& kernels);
 void add_indexing_kernels(const Kernels& kernels);
 void add_normalization_kernels(const Kernels& kernels);
 void add_ordering_kernels(const Kernels& kernels);

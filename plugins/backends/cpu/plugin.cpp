@@ -16,6 +16,7 @@ KEYRAIL_PLUGIN(plugin) {
   add_dense_kernels(kernels);
   add_division_kernels(kernels);
   add_elementary_kernels(kernels);
+  add_fourier_kernels(kernels);
   add_indexing_kernels(kernels);
   add_normalization_kernels(kernels);
   add_ordering_kernels(kernels);

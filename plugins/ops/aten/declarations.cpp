@@ -1,5 +1,6 @@
 #include "declarations.hpp"
 
+#include "complex/routing.hpp"
 #include "rules/derived_forms.hpp"
 #include "rules/schema_text.hpp"
 
@@ -99,13 +100,17 @@ void Declarations::add_to(const Plugin& plugin, const Declaration& op) const {
     options.adapter = first_of(op.adapter_, shared.adapter);
     options.decomposition = shared.decomposition;
   }
+  const SchemaText schema(op.schema_);
+  if (op.alias_of_.empty() && !schema.is_view()) {
+    route_complex_calls(schema.name(), op.pointwise_ && op.shape_rule_.function == nullptr,
+                        options);
+  }
   const std::string full_schema = qualified(op.schema_);
   plugin.add_operator(full_schema, options);
   if (op.kernel_.function != nullptr) {
     plugin.kernels_for_any_device().add(full_schema.c_str(), op.kernel_);
   }
 
-  const SchemaText schema(op.schema_);
   const auto add_form = [&](const std::string& form_schema, kr_closure (*form)(std::string)) {
     plugin.add_operator(qualified(form_schema), {.flags = options.flags & ~KR_OP_PRIMITIVE,
                                                  .decomposition = form(qualified(schema.name()))});
@@ -115,7 +120,12 @@ void Declarations::add_to(const Plugin& plugin, const Declaration& op) const {
              schema.is_view() ? inplace_view_form : inplace_form);
   }
   if (op.has_copy_) {
-    add_form(schema.copy(), copy_form);
+    const std::string copy = schema.copy();
+    add_form(copy, copy_form);
+    const SchemaText copy_schema(copy);
+    const auto form = copy.ends_with("[]") ? list_out_form : out_form;
+    plugin.add_operator(qualified(copy_schema.usual_out()),
+                        {.decomposition = form(qualified(copy_schema.name()))});
   }
   if (!op.out_overload_.empty()) {
     add_form(schema.out(op.out_overload_, op.out_names_), out_form);

@@ -31,6 +31,7 @@ RESULT_TYPES = {
     "int[]": "std::vector<int64_t>",
     "float": "double",
     "bool": "bool",
+    "SymBool": "bool",
     "ScalarType": "DType",
 }
 # Optional arguments that mean nothing here. The functions pass None for them.

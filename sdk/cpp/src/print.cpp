@@ -89,17 +89,21 @@ class Notation {
 class Elements {
  public:
   Elements(const Tensor& tensor, size_t margin, const PrintOptions& options)
-      : tensor_(tensor), margin_(margin), options_(options), notation_(shown_values(), options) {}
+      : tensor_(tensor),
+        margin_(margin),
+        options_(options),
+        notation_(shown_values(0), options),
+        imaginary_notation_(is_complex(tensor.dtype()) ? shown_values(1) : std::vector<Scalar>(),
+                            options) {}
 
   std::string render(int64_t dim = 0, int64_t offset = 0) const {
     if (dim == tensor_.dim()) {
-      return notation_.padded(at(offset));
+      return element(offset);
     }
     const int64_t inner_dims = tensor_.dim() - dim - 1;
     const size_t indent = margin_ + dim;
     const size_t room = options_.line_width - std::min<size_t>(indent, options_.line_width);
-    const size_t per_line =
-        inner_dims > 0 ? 1 : std::max<size_t>(1, room / (notation_.width() + 2));
+    const size_t per_line = inner_dims > 0 ? 1 : std::max<size_t>(1, room / (width() + 2));
     const std::string line_break =
         "," + std::string(std::max<int64_t>(1, inner_dims), '\n') + std::string(indent + 1, ' ');
 
@@ -120,6 +124,20 @@ class Elements {
   }
 
  private:
+  size_t width() const {
+    return notation_.width() + (is_complex(tensor_.dtype()) ? imaginary_notation_.width() + 1 : 0);
+  }
+
+  std::string element(int64_t offset) const {
+    std::string real = notation_.padded(at(offset, 0));
+    if (!is_complex(tensor_.dtype())) {
+      return real;
+    }
+    std::string imaginary = imaginary_notation_.padded(at(offset, 1));
+    imaginary.erase(0, imaginary.find_first_not_of(' '));
+    return text(real, imaginary.starts_with('-') ? "" : "+", imaginary, "j");
+  }
+
   std::vector<int64_t> shown_indices(int64_t dim) const {
     const int64_t size = tensor_.size(dim);
     const int64_t edge = options_.edge_items;
@@ -136,31 +154,34 @@ class Elements {
     return indices;
   }
 
-  std::vector<Scalar> shown_values() const {
+  // Part 0 is the real one and part 1 the imaginary.
+  std::vector<Scalar> shown_values(int64_t part) const {
     std::vector<Scalar> values;
-    collect(0, 0, values);
+    collect(0, 0, part, values);
     return values;
   }
 
-  void collect(int64_t dim, int64_t offset, std::vector<Scalar>& values) const {
+  void collect(int64_t dim, int64_t offset, int64_t part, std::vector<Scalar>& values) const {
     if (dim == tensor_.dim()) {
-      return values.push_back(at(offset));
+      return values.push_back(at(offset, part));
     }
     for (const int64_t index : shown_indices(dim)) {
       if (index != gap) {
-        collect(dim + 1, offset + index * tensor_.stride(dim), values);
+        collect(dim + 1, offset + index * tensor_.stride(dim), part, values);
       }
     }
   }
 
-  Scalar at(int64_t offset) const {
-    return visit_dtype(tensor_.dtype(), [&]<class T>(std::type_identity<T>) -> Scalar {
+  Scalar at(int64_t offset, int64_t part) const {
+    const int64_t place = is_complex(tensor_.dtype()) ? 2 * offset + part : offset;
+    return visit_dtype(real_dtype(tensor_.dtype()), [&]<class T>(std::type_identity<T>) -> Scalar {
+      const T number = reinterpret_cast<const T*>(tensor_.bytes())[place];
       if constexpr (std::is_class_v<T>) {
-        return static_cast<float>(tensor_.data<T>()[offset]);
+        return static_cast<float>(number);
       } else if constexpr (std::same_as<T, int8_t>) {
-        return int{tensor_.data<T>()[offset]};
+        return int{number};
       } else {
-        return tensor_.data<T>()[offset];
+        return number;
       }
     });
   }
@@ -169,6 +190,7 @@ class Elements {
   size_t margin_;
   const PrintOptions& options_;
   Notation notation_;
+  Notation imaginary_notation_;
 };
 
 bool has_data(const Tensor& tensor) {
@@ -211,7 +233,8 @@ std::vector<std::string> notes_on(const Tensor& tensor) {
   }
 
   const DType dtype = tensor.dtype();
-  const bool evident = shows_elements && (dtype == DType::int64 || dtype == DType::boolean);
+  const bool evident = shows_elements && (dtype == DType::int64 || dtype == DType::boolean ||
+                                          dtype == DType::complex64);
   if (dtype != DType::float32 && !evident) {
     notes.push_back(text("dtype=torch.", dtype));
   }

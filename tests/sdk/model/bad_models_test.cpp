@@ -73,7 +73,7 @@ TEST_CASE("a weight of a kind that Keyrail lacks says which") {
   const auto edit = [](const std::string& from, const std::string& to) {
     return damage("mlp", from, to, weights_config);
   };
-  CHECK(edit(R"("dtype": 7)", R"("dtype": 10)") == Contains("complex"));
+  CHECK(edit(R"("dtype": 7)", R"("dtype": 9)") == Contains("not supported"));
   CHECK(edit(R"("layout": 7)", R"("layout": 1)") == Contains("sparse"));
   CHECK(edit(R"("use_pickle": false)", R"("use_pickle": true)") == Contains("tensor subclass"));
   CHECK(edit(R"("dtype": 7)", R"("dtype": 4)") == Contains("not what the graph takes"));

@@ -116,3 +116,9 @@ TEST_CASE("print options act as torch.set_printoptions does") {
   CHECK(printed({1, 2, 3}, {.line_width = 30, .scientific = true}) ==
         "tensor([1.0000e+00,\n        2.0000e+00,\n        3.0000e+00])");
 }
+
+TEST_CASE("each part of a complex number has its own notation, as in PyTorch") {
+  const kr::Tensor parts = kr::Tensor::of<float>({1, 2.5, -30, -4});
+  CHECK(kr::to_string(kr::Tensor::over(parts.storage(), kr::DType::complex64, {2})) ==
+        "tensor([  1.+2.5000j, -30.-4.0000j])");
+}

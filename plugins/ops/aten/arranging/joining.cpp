@@ -89,37 +89,12 @@ Tensor copy_side_by_side(TensorList tensors, int64_t dim) {
   return result;
 }
 
-Tensor stack(TensorList tensors, int64_t dim) {
-  std::vector<Tensor> parts;
-  for (const Tensor& x : tensors) {
-    if (x.sizes() != tensors[0].sizes()) {
-      fail(ErrorKind::value, "expected tensors of equal sizes, got ", tensors[0], " and ", x);
-    }
-    parts.push_back(unsqueeze(x, dim));
-  }
-  return cat(parts, dim);
-}
-
 Tensor with_leading_dims(Tensor x, int64_t rank) {
   while (x.dim() < rank) {
     x = unsqueeze(x, 0);
   }
   return x;
 }
-
-std::vector<Tensor> each_with_leading_dims(TensorList tensors, int64_t rank) {
-  std::vector<Tensor> parts;
-  for (const Tensor& x : tensors) {
-    parts.push_back(with_leading_dims(x, rank));
-  }
-  return parts;
-}
-
-Tensor hstack(TensorList tensors) {
-  return cat(each_with_leading_dims(tensors, 1), pattern_of(tensors).dim() > 1 ? 1 : 0);
-}
-
-Tensor vstack(TensorList tensors) { return cat(each_with_leading_dims(tensors, 2)); }
 
 Tensor repeat(const Tensor& x, IntList repeats) {
   if (repeats.length() < x.dim() ||
@@ -172,13 +147,10 @@ void declare_joining(Declarations& ops) {
       .shape(cat_shape)
       .adapter(adapt_cat)
       .with_out("out");
-  ops.alias("concat(Tensor[] tensors, int dim=0) -> Tensor", "cat");
-  ops.alias("concatenate(Tensor[] tensors, int dim=0) -> Tensor", "cat");
-  ops.composite("stack(Tensor[] tensors, int dim=0) -> Tensor", stack).with_out("out");
-  ops.composite("hstack(Tensor[] tensors) -> Tensor", hstack);
-  ops.composite("vstack(Tensor[] tensors) -> Tensor", vstack);
+  ops.alias("concat(Tensor[] tensors, int dim=0) -> Tensor", "cat").with_out("out");
+  ops.alias("concatenate(Tensor[] tensors, int dim=0) -> Tensor", "cat").with_out("out");
 
-  ops.composite("repeat(Tensor self, SymInt[] repeats) -> Tensor", repeat);
+  ops.composite("repeat(Tensor self, SymInt[] repeats) -> Tensor", repeat).with_out("out");
   ops.composite("tile(Tensor self, SymInt[] dims) -> Tensor", tile);
   ops.composite(
       "repeat_interleave.self_int(Tensor self, SymInt repeats, int? dim=None, *, SymInt? "

@@ -1,6 +1,7 @@
 // Copies in which a region is replaced, cleared or added.
 #include "declarations.hpp"
 #include "rules/geometry.hpp"
+#include "rules/requirements.hpp"
 
 #include <algorithm>
 
@@ -33,6 +34,18 @@ Tensor diagonal_scatter(const Tensor& x, const Tensor& source, int64_t offset, i
                         int64_t dim2) {
   return with_region(x, source,
                      [&](const Tensor& all) { return diagonal(all, offset, dim1, dim2); });
+}
+
+// The region is measured in x's storage, so all of that is copied.
+Tensor strided_scatter(const Tensor& x, const Tensor& source, IntList sizes, IntList strides,
+                       std::optional<int64_t> offset) {
+  require_sizes("src", source, sizes);
+  const bool is_expanded = std::count(x.strides().begin(), x.strides().end(), 0) > 0;
+  const Tensor own = is_expanded ? clone(x) : x;
+  const auto capacity = static_cast<int64_t>(own.storage().nbytes() / x.element_size());
+  const Tensor all = clone(as_strided(own, {capacity}, {1}, 0));
+  copy_(as_strided(all, sizes, strides, offset.value_or(own.storage_offset())), source);
+  return as_strided(all, own.sizes(), own.strides(), own.storage_offset());
 }
 
 // For each place in a matrix of x, which diagonal it is on.
@@ -84,21 +97,31 @@ Tensor pad_with(const Tensor& x, IntList amounts, Scalar value) {
 
 void declare_regions(Declarations& ops) {
   ops.composite(
-      "slice_scatter(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, "
-      "SymInt step=1) -> Tensor",
-      slice_scatter);
+         "slice_scatter(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, "
+         "SymInt step=1) -> Tensor",
+         slice_scatter)
+      .with_out("out");
   ops.composite("select_scatter(Tensor self, Tensor src, int dim, SymInt index) -> Tensor",
-                select_scatter);
+                select_scatter)
+      .with_out("out");
   ops.composite(
-      "diagonal_scatter(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1) -> Tensor",
-      diagonal_scatter);
+         "diagonal_scatter(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1) -> "
+         "Tensor",
+         diagonal_scatter)
+      .with_out("out");
+  ops.composite(
+         "as_strided_scatter(Tensor self, Tensor src, SymInt[] size, SymInt[] stride, SymInt? "
+         "storage_offset=None) -> Tensor",
+         strided_scatter)
+      .with_out("out");
   ops.composite("tril(Tensor self, SymInt diagonal=0) -> Tensor", tril)
       .with_inplace()
       .with_out("out");
   ops.composite("triu(Tensor self, SymInt diagonal=0) -> Tensor", triu)
       .with_inplace()
       .with_out("out");
-  ops.composite("constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor", pad_with);
+  ops.composite("constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor", pad_with)
+      .with_out("out");
 }
 
 }  // namespace keyrail::aten

@@ -1,6 +1,7 @@
 // Operators that move elements along a dimension.
 #include "declarations.hpp"
 #include "rules/geometry.hpp"
+#include "rules/requirements.hpp"
 
 #include <algorithm>
 
@@ -16,6 +17,26 @@ Tensor flip(const Tensor& x, IntList dims) {
     }
   }
   return result.is(x) ? clone(x) : result;
+}
+
+template <int64_t dim>
+Tensor flip_along(const Tensor& x) {
+  require_rank("self", x, dim + 1, KR_MAX_DIMS);
+  return keyrail::flip(x, {dim});
+}
+
+// Each quarter turn takes the first dimension towards the second.
+Tensor rotate(const Tensor& x, int64_t turns, IntList dims) {
+  const auto is_dim = [&](int64_t dim) { return dim >= -x.dim() && dim < x.dim(); };
+  if (dims.size() != 2 || !is_dim(dims[0]) || !is_dim(dims[1])) {
+    fail(ErrorKind::value, "expected two dimensions of ", x, " to turn in, got ", dims);
+  }
+  dim_mask(dims, x.dim());
+  const int64_t quarters = (turns % 4 + 4) % 4;
+  if (quarters % 2 == 0) {
+    return keyrail::flip(x, dims.first(quarters));
+  }
+  return transpose(keyrail::flip(x, {dims[quarters == 1 ? 1 : 0]}), dims[0], dims[1]);
 }
 
 Tensor roll_along(const Tensor& x, int64_t shift, int64_t dim) {
@@ -61,7 +82,10 @@ Tensor diff(const Tensor& x, int64_t order, int64_t dim, const Tensor& prepend,
 }  // namespace
 
 void declare_shifting(Declarations& ops) {
-  ops.composite("flip(Tensor self, int[] dims) -> Tensor", flip);
+  ops.composite("flip(Tensor self, int[] dims) -> Tensor", flip).with_out("out");
+  ops.composite("flipud(Tensor self) -> Tensor", flip_along<0>);
+  ops.composite("fliplr(Tensor self) -> Tensor", flip_along<1>);
+  ops.composite("rot90(Tensor self, int k=1, int[] dims=[0, 1]) -> Tensor", rotate);
   ops.composite("roll(Tensor self, SymInt[1] shifts, int[1] dims=[]) -> Tensor", roll);
   ops.composite(
          "diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> "

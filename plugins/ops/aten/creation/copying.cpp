@@ -79,15 +79,20 @@ void declare_copying(Declarations& ops) {
   ops.primitive("copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)")
       .shape(copy_shape)
       .adapter(adapt_copy);
-  ops.composite("copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor", overwritten);
-  ops.composite("clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor", clone);
+  ops.composite("copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor", overwritten)
+      .with_out("out");
+  ops.composite("clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor", clone)
+      .with_out("out");
   ops.composite("contiguous(Tensor(a) self, *, MemoryFormat memory_format=0) -> Tensor(a)",
                 contiguous);
 
   ops.composite(
-      "_to_copy(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, "
-      "bool? pin_memory=None, bool non_blocking=False, MemoryFormat? memory_format=None) -> Tensor",
-      converted_copy);
+         "_to_copy(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? "
+         "device=None, "
+         "bool? pin_memory=None, bool non_blocking=False, MemoryFormat? memory_format=None) -> "
+         "Tensor",
+         converted_copy)
+      .with_out("out");
   ops.composite(
       "to.dtype_layout(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, Device? "
       "device=None, bool? pin_memory=None, bool non_blocking=False, bool copy=False, MemoryFormat? "

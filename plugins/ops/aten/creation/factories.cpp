@@ -136,13 +136,16 @@ Tensor filled_copy_from(const Tensor& x, const Tensor& value) {
 
 void declare_factories(Declarations& ops) {
   ops.any_device(
-      "empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? "
-      "device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
-      allocate);
+         "empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, "
+         "Device? "
+         "device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
+         allocate)
+      .with_out("out");
   ops.any_device(
-      "empty_strided(SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? "
-      "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
-      allocate_strided);
+         "empty_strided(SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? "
+         "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+         allocate_strided)
+      .with_out("out");
   ops.any_device(
       "empty_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? "
       "device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
@@ -161,17 +164,21 @@ void declare_factories(Declarations& ops) {
       new_empty_strided);
 
   ops.composite(
-      "zeros(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, "
-      "bool? pin_memory=None) -> Tensor",
-      constant<0>);
+         "zeros(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? "
+         "device=None, "
+         "bool? pin_memory=None) -> Tensor",
+         constant<0>)
+      .with_out("out");
   ops.composite(
-      "ones(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, "
-      "bool? pin_memory=None) -> Tensor",
-      constant<1>);
+         "ones(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, "
+         "bool? pin_memory=None) -> Tensor",
+         constant<1>)
+      .with_out("out");
   ops.composite(
-      "full(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, "
-      "Device? device=None, bool? pin_memory=None) -> Tensor",
-      full);
+         "full(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, "
+         "Device? device=None, bool? pin_memory=None) -> Tensor",
+         full)
+      .with_out("out");
   ops.composite(
       "zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? "
       "device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
@@ -181,9 +188,11 @@ void declare_factories(Declarations& ops) {
       "bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
       constant_like<1>);
   ops.composite(
-      "full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, "
-      "Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
-      full_like);
+         "full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, Layout? "
+         "layout=None, "
+         "Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
+         full_like)
+      .with_out("out");
   ops.composite(
       "new_zeros(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, "
       "Device? device=None, bool? pin_memory=None) -> Tensor",
@@ -197,21 +206,25 @@ void declare_factories(Declarations& ops) {
       "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
       new_full);
   ops.composite(
-      "scalar_tensor(Scalar s, *, ScalarType? dtype=None, Layout? layout=None, Device? "
-      "device=None, bool? pin_memory=None) -> Tensor",
-      scalar_tensor);
+         "scalar_tensor(Scalar s, *, ScalarType? dtype=None, Layout? layout=None, Device? "
+         "device=None, bool? pin_memory=None) -> Tensor",
+         scalar_tensor)
+      .with_out("out");
   ops.composite(
-      "eye(SymInt n, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? "
-      "pin_memory=None) -> Tensor",
-      square_eye);
+         "eye(SymInt n, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? "
+         "pin_memory=None) -> Tensor",
+         square_eye)
+      .with_out("out");
   ops.composite(
-      "eye.m(SymInt n, SymInt m, *, ScalarType? dtype=None, Layout? layout=None, Device? "
-      "device=None, bool? pin_memory=None) -> Tensor",
-      oblong_eye);
+         "eye.m(SymInt n, SymInt m, *, ScalarType? dtype=None, Layout? layout=None, Device? "
+         "device=None, bool? pin_memory=None) -> Tensor",
+         oblong_eye)
+      .with_out("m_out");
 
   ops.primitive("fill_.Scalar(Tensor(a!) self, Scalar value) -> Tensor(a!)").shape(fill_shape);
   ops.composite("fill_.Tensor(Tensor(a!) self, Tensor value) -> Tensor(a!)", fill_from);
-  ops.composite("fill.Scalar(Tensor self, Scalar value) -> Tensor", filled_copy);
+  ops.composite("fill.Scalar(Tensor self, Scalar value) -> Tensor", filled_copy)
+      .with_out("Scalar_out");
   ops.composite("fill.Tensor(Tensor self, Tensor value) -> Tensor", filled_copy_from);
   ops.composite("zero_(Tensor(a!) self) -> Tensor(a!)",
                 [](const Tensor& x) { return fill_(x, 0); });

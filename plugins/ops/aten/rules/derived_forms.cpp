@@ -179,6 +179,22 @@ void run_out(const Call& call, Operator op) {
   }
 }
 
+void run_list_out(const Call& call, Operator op) {
+  const auto outs = unbox<TensorList>(call.args().back());
+  const Results list = op.call_boxed(call.args().first(call.args().size() - 1));
+  const auto results = unbox<TensorList>(list[0]);
+  if (outs.size() != results.size()) {
+    fail(ErrorKind::value, "expected ", results.size(), " tensors to write, got ", outs.size());
+  }
+  for (size_t i = 0; i < outs.size(); ++i) {
+    check_writable(outs[i]);
+    check_assignable(outs[i], results[i]);
+  }
+  for (size_t i = 0; i < outs.size(); ++i) {
+    write_out(outs[i], results[i]);
+  }
+}
+
 }  // namespace
 
 kr_closure alias_form(std::string name) { return form_closure<run_alias>(std::move(name)); }
@@ -188,6 +204,7 @@ kr_closure inplace_view_form(std::string name) {
 }
 kr_closure copy_form(std::string name) { return form_closure<run_copy>(std::move(name)); }
 kr_closure out_form(std::string name) { return form_closure<run_out>(std::move(name)); }
+kr_closure list_out_form(std::string name) { return form_closure<run_list_out>(std::move(name)); }
 
 Results forward(const Call& call, Operator op, List<kr_value> args) {
   Results results = call.take_slots();

@@ -11,6 +11,8 @@ kr_closure inplace_form(std::string name);
 kr_closure inplace_view_form(std::string name);
 kr_closure copy_form(std::string name);
 kr_closure out_form(std::string name);
+/// For an operator that gives a list of tensors.
+kr_closure list_out_form(std::string name);
 
 /// Answers `call` with the results of `op`, which is offered the same destinations.
 Results forward(const Call& call, Operator op, List<kr_value> args);

@@ -1,5 +1,6 @@
 #include "rules/pointwise.hpp"
 
+#include "complex/routing.hpp"
 #include "rules/derived_forms.hpp"
 #include "rules/geometry.hpp"
 
@@ -107,7 +108,10 @@ struct Context {
 
 [[gnu::noinline]] kr_status run_general_rule(const Pointwise& rule, const kr_call* raw,
                                              const kr_value* args, kr_value* slots) {
-  return guarded([&] {
+  return guarded([&]() -> kr_status {
+    if (needs_complex_formula(*raw, args)) {
+      return KR_DECLINED;
+    }
     Shapes out(raw, args, slots);
     pointwise_shape(out, rule);
     return out.status();

@@ -67,6 +67,9 @@ std::string SchemaText::out(std::string_view overload, std::span<const char* con
   if (arguments.find(", *") == std::string::npos) {
     arguments += ", *";
   }
+  if (results_.ends_with("[]")) {
+    return text(base_name(), ".", overload, "(", arguments, ", Tensor(a!)[] out) -> ()");
+  }
   std::string results;
   size_t count = 0;
   for (std::string_view rest = results_; !rest.empty(); ++count) {
@@ -79,6 +82,10 @@ std::string SchemaText::out(std::string_view overload, std::span<const char* con
   }
   return text(base_name(), ".", overload, "(", arguments, ") -> ",
               count > 1 ? text("(", results, ")") : results);
+}
+
+std::string SchemaText::usual_out() const {
+  return out(name_ == base_name() ? "out" : text(name_.substr(base_name().size() + 1), "_out"), {});
 }
 
 }  // namespace keyrail::aten

@@ -23,6 +23,8 @@ class SchemaText {
   std::string inplace(std::string_view name) const;
   std::string copy() const;
   std::string out(std::string_view overload, std::span<const char* const> names) const;
+  /// The out= form that is named after the overload: `select_copy.int_out`.
+  std::string usual_out() const;
 
  private:
   std::string_view base_name() const { return name_.substr(0, name_.find('.')); }

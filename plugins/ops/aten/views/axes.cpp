@@ -151,14 +151,20 @@ void declare_axes(Declarations& ops) {
   ops.any_device("transpose.int(Tensor(a) self, int dim0, int dim1) -> Tensor(a)", swap_dims)
       .with_inplace("transpose_")
       .with_copy();
-  ops.alias("swapaxes(Tensor(a) self, int axis0, int axis1) -> Tensor(a)", "transpose.int");
-  ops.alias("swapdims(Tensor(a) self, int dim0, int dim1) -> Tensor(a)", "transpose.int");
+  ops.alias("swapaxes(Tensor(a) self, int axis0, int axis1) -> Tensor(a)", "transpose.int")
+      .with_inplace();
+  ops.alias("swapdims(Tensor(a) self, int dim0, int dim1) -> Tensor(a)", "transpose.int")
+      .with_inplace();
   ops.any_device("t(Tensor(a) self) -> Tensor(a)", t).with_inplace().with_copy();
   ops.composite("mT(Tensor(a) self) -> Tensor(a)", transpose_matrices);
   ops.composite("numpy_T(Tensor(a) self) -> Tensor(a)", reverse_dims);
   ops.composite("movedim.intlist(Tensor(a) self, int[] source, int[] destination) -> Tensor(a)",
                 move_dims);
   ops.composite("movedim.int(Tensor(a) self, int source, int destination) -> Tensor(a)", move_dim);
+  ops.alias("moveaxis.intlist(Tensor(a) self, int[] source, int[] destination) -> Tensor(a)",
+            "movedim.intlist");
+  ops.alias("moveaxis.int(Tensor(a) self, int source, int destination) -> Tensor(a)",
+            "movedim.int");
 
   ops.any_device("squeeze(Tensor(a) self) -> Tensor(a)", squeeze_all).with_inplace().with_copy();
   ops.any_device("squeeze.dim(Tensor(a) self, int dim) -> Tensor(a)", squeeze_dim)

@@ -1,6 +1,7 @@
 #include "npy.hpp"
 
 #include "byte_reader.hpp"
+#include "dtypes.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -19,12 +20,16 @@ std::string type_code(DType dtype) {
   if (is_integer(dtype)) {
     return text(dtype == DType::uint8 ? 'u' : 'i', size_of(dtype));
   }
+  if (is_complex(dtype)) {
+    return text('c', size_of(dtype));
+  }
   return text(is_floating(dtype) ? 'f' : 'b', size_of(dtype));
 }
 
 [[noreturn]] void refuse_elements(std::string_view what) {
   fail(ErrorKind::unsupported, "the array holds ", what,
-       "\n  Convert it with astype() to bool, uint8, int8 to int64, or float16 to float64.");
+       "\n  Convert it with astype() to bool, uint8, int8 to int64, float16 to float64, "
+       "complex64 or complex128.");
 }
 
 std::string_view describe_kind(char kind) {
@@ -35,7 +40,7 @@ std::string_view describe_kind(char kind) {
     case 'S':
       return "text";
     case 'c':
-      return "complex numbers";
+      return "complex numbers of extended precision";
     case 'u':
       return "unsigned integers of more than 8 bits";
     case 'M':
@@ -50,7 +55,7 @@ std::string_view describe_kind(char kind) {
 DType dtype_described(std::string_view descr) {
   const bool has_order = descr.size() > 1 && descr.find_first_of("<>|=") == 0;
   const std::string_view code = descr.substr(has_order ? 1 : 0);
-  for (const DType dtype : each_real_dtype) {
+  for (const DType dtype : each_dtype) {
     if (!code.empty() && type_code(dtype) == code) {
       return dtype;
     }
@@ -205,7 +210,7 @@ Tensor read_npy(const Bytes& file) {
   }
   const Bytes elements = file.slice(file.size() - available, count * size_of(dtype));
   if (header.descr.starts_with('>')) {
-    swap_byte_order(elements, size_of(dtype));
+    swap_byte_order(elements, size_of(real_dtype(dtype)));
   }
   if (dtype == DType::boolean) {
     normalize_bools(elements.data(), elements.size());

@@ -1,6 +1,7 @@
 #include "pickle_globals.hpp"
 
 #include "bytes.hpp"
+#include "dtypes.hpp"
 
 #include <array>
 
@@ -12,7 +13,7 @@ using Kind = PickleObject::Kind;
 // Enough for any name that is known, and for the message about one that is not.
 constexpr size_t max_name_length = 200;
 
-constexpr std::array<std::pair<std::string_view, DType>, 10> storage_types = {{
+constexpr std::array<std::pair<std::string_view, DType>, 12> storage_types = {{
     {"torch.BoolStorage", DType::boolean},
     {"torch.ByteStorage", DType::uint8},
     {"torch.CharStorage", DType::int8},
@@ -23,6 +24,8 @@ constexpr std::array<std::pair<std::string_view, DType>, 10> storage_types = {{
     {"torch.BFloat16Storage", DType::bfloat16},
     {"torch.FloatStorage", DType::float32},
     {"torch.DoubleStorage", DType::float64},
+    {"torch.ComplexFloatStorage", DType::complex64},
+    {"torch.ComplexDoubleStorage", DType::complex128},
 }};
 
 PickleObject* build_ordered_dict(PickleHeap& heap, const PickleObject& arguments) {
@@ -103,7 +106,7 @@ PickleObject* PickleGlobals::find(std::string_view module, std::string_view name
       return heap_.add(Kind::storage_type, dtype);
     }
   }
-  for (const DType dtype : each_real_dtype) {
+  for (const DType dtype : each_dtype) {
     if (module == "torch" && name == name_of(dtype)) {
       return heap_.add_leaf(dtype);
     }

@@ -1,6 +1,7 @@
 #include "safetensors.hpp"
 
 #include "byte_reader.hpp"
+#include "dtypes.hpp"
 #include "names_metadata.hpp"
 
 #include <algorithm>
@@ -18,6 +19,9 @@ std::string type_code(DType dtype) {
   const size_t bits = 8 * size_of(dtype);
   if (is_integer(dtype)) {
     return text(dtype == DType::uint8 ? "U" : "I", bits);
+  }
+  if (is_complex(dtype)) {
+    return text("C", bits);
   }
   return text(dtype == DType::bfloat16 ? "BF" : "F", bits);
 }
@@ -82,7 +86,7 @@ DType read_dtype(const Entry& entry, const nlohmann::json& fields) {
   }
   const auto& code = field->get_ref<const std::string&>();
   std::vector<std::string> known;
-  for (const DType dtype : each_real_dtype) {
+  for (const DType dtype : each_dtype) {
     if (type_code(dtype) == code) {
       return dtype;
     }

@@ -88,7 +88,7 @@ class SignatureReader {
     }
     if (variable.type.kind == KR_TENSOR && !variable.type.dtype) {
       fail(ErrorKind::unsupported, "input '", printable(variable.name),
-           "' has a dtype that is not supported, such as a complex one");
+           "' has a dtype that is not supported, such as an 8-bit float");
     }
     return id;
   }

@@ -13,7 +13,7 @@ namespace {
 constexpr int64_t trial_size = 512;
 
 std::optional<DType> find_dtype(int64_t number) {
-  if (number >= 1 && number <= 8) {
+  if ((number >= 1 && number <= 8) || number == 10 || number == 11) {
     return static_cast<DType>(number - 1);
   }
   if (number == 12 || number == 13) {
@@ -55,8 +55,8 @@ DType read_dtype(JsonView number) {
   if (const std::optional<DType> dtype = find_dtype(code)) {
     return *dtype;
   }
-  if (code >= 9 && code <= 11) {
-    fail(ErrorKind::unsupported, "complex dtypes are not supported");
+  if (code == 9) {
+    fail(ErrorKind::unsupported, "complex32 is not supported");
   }
   if (code >= 29 && code <= 33) {
     fail(ErrorKind::unsupported, "8-bit float dtypes are not supported");

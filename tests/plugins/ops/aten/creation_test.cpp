@@ -17,6 +17,7 @@ TEST_CASE("arange counts integers exactly, beyond a double's precision") {
   constexpr int64_t big = int64_t{1} << 60;
   CHECK(ints_of(kr::arange(big, big + 3, 2)) == Ints{big, big + 2});
   CHECK(ints_of(kr::arange(5, 0, -2)) == Ints{5, 3, 1});
+  CHECK(ints_of(kr::arange(0, 4.5, 2, DType::int64)) == Ints{0, 2});
   CHECK(error_of([] { kr::arange(big + 1, big); }) == Contains("do not lead"));
 }
 

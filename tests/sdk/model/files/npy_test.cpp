@@ -73,8 +73,6 @@ TEST_CASE("any byte but zero in a bool array is read as 1") {
 }
 
 TEST_CASE("arrays of other types are refused by name") {
-  CHECK(error_of([] { read_fixture("refused_complex64"); }) ==
-        Contains("refused_complex64.npy: the array holds complex numbers (dtype '<c8')"));
   CHECK(error_of([] { read_fixture("refused_object"); }) == Contains("Python objects"));
   CHECK(error_of([] { read_fixture("refused_text"); }) == Contains("holds text"));
   CHECK(error_of([] { read_fixture("refused_record"); }) == Contains("holds records"));
@@ -124,4 +122,15 @@ TEST_CASE("bfloat16 is refused as .npy, and nothing is written") {
   CHECK(error_of([&] { kr::write_npy(folder / "a.npy", tensor); }) ==
         Contains("a.npy: a .npy file cannot hold bfloat16"));
   CHECK(folder.names().empty());
+}
+
+TEST_CASE("complex numbers are read as NumPy wrote them, and written so") {
+  const kr::Tensor numbers = read_fixture("complex64");
+  CHECK(kr::text(numbers) == "complex64[2, 3]");
+  CHECK(kr::Tensor::over(numbers.storage(), kr::DType::float32, {4}, {1},
+                         2 * numbers.storage_offset() + 2)
+            .to_vector<float>() == std::vector<float>{1, 0, 2, 0});
+  const ScratchFolder folder;
+  kr::write_npy(folder / "z.npy", numbers);
+  CHECK(kr::text(kr::read_tensor(folder / "z.npy")) == "complex64[2, 3]");
 }
