@@ -1,5 +1,7 @@
 #include <keyrail/overrides.hpp>
 
+#include <keyrail/each_tensor.hpp>
+
 namespace keyrail {
 namespace {
 
@@ -72,7 +74,7 @@ Results call_unwrapped(const Call& call, TensorType type, Tensor (*unwrap)(const
   for (size_t i = 0; i < args.size(); ++i) {
     const kr_argument& parameter = *call.op().arguments()[i];
     const auto plain = [&](const Tensor& tensor) {
-      if (!tensor || !TensorType::of(tensor).derives_from(type)) {
+      if (!TensorType::of(tensor).derives_from(type)) {
         return tensor;
       }
       if ((parameter.flags & KR_ARGUMENT_WRITTEN) != 0) {
@@ -81,15 +83,7 @@ Results call_unwrapped(const Call& call, TensorType type, Tensor (*unwrap)(const
       }
       return unwrap(tensor);
     };
-    if (args[i].kind == KR_TENSOR) {
-      args[i] = replacements.emplace_back(plain(unbox<Tensor>(args[i]))).raw();
-    } else if (args[i].kind == KR_TENSOR_LIST) {
-      std::vector<Tensor> items;
-      for (const Tensor& item : unbox<TensorList>(args[i])) {
-        items.push_back(plain(item));
-      }
-      args[i] = replacements.emplace_back(TensorList(items)).raw();
-    }
+    args[i] = replacements.emplace_back(map_tensors(args[i], plain)).raw();
   }
   return call.proceed(args);
 }

@@ -102,7 +102,6 @@ TEST_CASE("an empty tensor prints what its elements cannot show") {
 }
 
 TEST_CASE("the names of dimensions are printed") {
-  kr::add_search_folder(KEYRAIL_NAMES_KEY_FOLDER);
   const Tensor tensor = Tensor::of<float>({1, 2}, {1, 2});
   tensor.set_names({"N", ""});
   CHECK(to_string(tensor) == "tensor([[1., 2.]], names=('N', None))");

@@ -85,6 +85,7 @@ void wrap_weights(Graph& graph, const Aliasing& aliasing, const Settings& settin
   if (settings.weight_wrapper == nullptr) {
     return;
   }
+  const Scope scope(settings.scope);
   std::set<VariableId> read;
   find_matrices(graph.body, read);
 

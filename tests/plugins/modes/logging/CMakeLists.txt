@@ -1,5 +1,5 @@
 find_package(nlohmann_json REQUIRED)
 
 keyrail_add_test(logging logging_test.cpp)
-target_link_libraries(test_logging PRIVATE names_key_folder nlohmann_json::nlohmann_json)
-add_dependencies(test_logging keyrail_aten keyrail_cpu keyrail_logging)
+target_link_libraries(test_logging PRIVATE nlohmann_json::nlohmann_json)
+add_dependencies(test_logging keyrail_aten keyrail_cpu keyrail_logging keyrail_names)

@@ -62,7 +62,6 @@ TEST_CASE("the function level shows a composite, and the dispatch level what it 
 }
 
 TEST_CASE("the names of dimensions are logged") {
-  kr::add_search_folder(KEYRAIL_NAMES_KEY_FOLDER);
   const Tensor named = matrix();
   named.set_names({"N", ""});
   const auto body = [&] { call("aten::neg", named); };
