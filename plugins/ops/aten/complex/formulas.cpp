@@ -158,12 +158,7 @@ Tensor matrix_product(const Tensor& left, const Tensor& right) {
   return complex(bmm(a.re, b.re) - bmm(a.im, b.im), bmm(a.re, b.im) + bmm(a.im, b.re));
 }
 
-Tensor magnitude(const Parts& z) {
-  const Tensor larger = maximum(abs(z.re), abs(z.im));
-  const Tensor ratio = minimum(abs(z.re), abs(z.im)) / larger;
-  return where(isnan(ratio), larger, larger * sqrt(1 + ratio * ratio));
-}
-
+Tensor magnitude(const Parts& z) { return hypot(z.re, z.im); }
 Tensor exponential(const Parts& z) { return polar(exp(z.re), z.im); }
 Tensor logarithm(const Parts& z) { return complex(log(magnitude(z)), atan2(z.im, z.re)); }
 Tensor sine(const Parts& z) { return complex(sin(z.re) * cosh(z.im), cos(z.re) * sinh(z.im)); }
@@ -174,8 +169,7 @@ Tensor square_root(const Parts& z) {
   const Tensor larger = sqrt(magnitude(z) / 2 + abs(z.re) / 2);
   const Tensor smaller = where(larger == 0, 0, abs(z.im) / (larger * 2));
   const Tensor is_left = z.re < 0;
-  const Tensor im = where(is_left, larger, smaller);
-  return complex(where(is_left, smaller, larger), where(1 / z.im < 0, -im, im));
+  return complex(where(is_left, smaller, larger), copysign(where(is_left, larger, smaller), z.im));
 }
 
 // In complex128, since the exponential magnifies the logarithm's error.

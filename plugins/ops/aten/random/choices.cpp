@@ -4,8 +4,6 @@
 #include "random/sampler.hpp"
 #include "rules/requirements.hpp"
 
-#include <bit>
-
 namespace keyrail::aten {
 namespace {
 
@@ -22,17 +20,6 @@ Tensor permutation(Call& call) {
   }
   const Dims sizes = {count};
   return argsort(Sampler(call, sizes, options.device).bits()).to(options.dtype);
-}
-
-// For each target, how many of its row's ascending bounds it has reached. None reaches the last.
-Tensor bisect(const Tensor& bounds, const Tensor& targets) {
-  const int64_t count = bounds.size(-1);
-  Tensor reached = zeros_like(targets, DType::int64);
-  for (auto step = static_cast<int64_t>(std::bit_floor<uint64_t>(count)); step > 0; step /= 2) {
-    const Tensor bound = gather(bounds, -1, minimum(reached + (step - 1), count - 1));
-    reached = where(bound <= targets, reached + step, reached);
-  }
-  return reached;
 }
 
 Tensor multinomial(Call& call, const Tensor& given, int64_t samples, bool replacement,
@@ -56,8 +43,9 @@ Tensor multinomial(Call& call, const Tensor& given, int64_t samples, bool replac
   Dims sizes = weights.sizes();
   sizes.back() = samples;
   const Tensor totals = cumsum(weights, -1);
-  return bisect(totals / slice(totals, -1, -1),
-                Sampler(call, sizes, given.device()).uniform(0, 1, DType::float64));
+  return searchsorted(totals / slice(totals, -1, -1),
+                      Sampler(call, sizes, given.device()).uniform(0, 1, DType::float64), false,
+                      /*right=*/true);
 }
 
 }  // namespace

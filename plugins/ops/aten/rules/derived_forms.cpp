@@ -137,6 +137,12 @@ Results call_factory(Operator op, List<kr_value> args, List<kr_value> outs) {
 // PyTorch would write over elements that it has yet to read, so it refuses these.
 void check_apart(const Tensor& out, const Tensor& result, List<kr_value> args) {
   for (const kr_value& value : args) {
+    for (const Tensor& item :
+         value.kind == KR_TENSOR_LIST ? unbox<TensorList>(value) : TensorList()) {
+      if (item && out.numel() > 0 && checked_overlap(out, item) == Overlap::same) {
+        fail(ErrorKind::value, "the out= tensor ", out, " is also in the list of inputs");
+      }
+    }
     if (value.kind != KR_TENSOR || out.numel() == 0) {
       continue;
     }
@@ -149,10 +155,11 @@ void check_apart(const Tensor& out, const Tensor& result, List<kr_value> args) {
   }
 }
 
-// These only pick among elements, and PyTorch does not convert what they pick.
+// These only pick or pair elements, and PyTorch does not convert them.
 void check_exact_dtype(Operator op, const Tensor& out, const Tensor& result) {
-  constexpr std::array<std::string_view, 5> picking = {"aten::gather", "aten::index_select",
-                                                       "aten::amax", "aten::amin", "aten::aminmax"};
+  constexpr std::array<std::string_view, 7> picking = {
+      "aten::gather",  "aten::index_select", "aten::amax", "aten::amin",
+      "aten::aminmax", "aten::complex",      "aten::polar"};
   if (out.dtype() != result.dtype() && std::ranges::count(picking, op.name()) > 0) {
     fail(ErrorKind::type, "the out= tensor must be ", result.dtype(), ", got ", out);
   }

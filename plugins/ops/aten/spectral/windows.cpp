@@ -30,6 +30,11 @@ Tensor blackman(const Call& /*call*/, const Tensor& position) {
   return 0.42 - wave(position, 1) * 0.5 + wave(position, 2) * 0.08;
 }
 
+Tensor kaiser(const Call& call, const Tensor& position) {
+  const double beta = argument_or(call, 2, 12.0);
+  return i0(sqrt(position * (1 - position)) * (2 * beta)) / i0(new_full(position, {}, beta));
+}
+
 template <Tensor (*profile)(const Call&, const Tensor&)>
 Tensor window(Call& call) {
   const auto length = call.arg<int64_t>(0);
@@ -91,6 +96,18 @@ void declare_windows(Declarations& ops) {
       "beta, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? "
       "pin_memory=None) -> Tensor",
       window<hamming>);
+  ops.composite(
+      "kaiser_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? "
+      "device=None, bool? pin_memory=None) -> Tensor",
+      window<kaiser>);
+  ops.composite(
+      "kaiser_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? "
+      "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      window<kaiser>);
+  ops.composite(
+      "kaiser_window.beta(int window_length, bool periodic, float beta, *, ScalarType? dtype=None, "
+      "Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      window<kaiser>);
 }
 
 }  // namespace keyrail::aten

@@ -55,6 +55,8 @@ TEST_CASE("frequencies and windows have their textbook values") {
   CHECK(distance(kr::hann_window(4), Tensor::of<float>({0, 0.5, 1, 0.5})) < 1e-6);
   CHECK(distance(kr::hamming_window(3, false), Tensor::of<float>({0.08, 1, 0.08})) < 1e-6);
   CHECK(distance(kr::blackman_window(4), Tensor::of<float>({0, 0.34, 1, 0.34})) < 1e-6);
+  // 1 / I0(1)
+  CHECK(distance(kr::kaiser_window(2, true, 1.0), Tensor::of<float>({0.789848, 1})) < 1e-6);
 }
 
 TEST_CASE("istft undoes stft") {

@@ -60,8 +60,15 @@ TEST_CASE("an operator that is not pointwise may write to its own input") {
   const Tensor x = counting({4});
   kr::cumsum_(x, 0);
   CHECK(floats_of(x) == Floats{0, 1, 3, 6});
-  kr::cat_out(x, {kr::slice(x, 0, 2), kr::slice(x, 0, 0, 2)});
-  CHECK(floats_of(x) == Floats{3, 6, 0, 1});
+}
+
+TEST_CASE("cat refuses to write over one of its parts, as in PyTorch") {
+  const Tensor x = counting({4});
+  CHECK(error_of([&] {
+          kr::cat_out(x, {kr::slice(x, 0, 2), kr::slice(x, 0, 0, 2)});
+        }) == Contains("partly overlaps"));
+  CHECK(error_of([&] { kr::cat_out(x, {x}); }) == Contains("also in the list of inputs"));
+  CHECK(floats_of(x) == Floats{0, 1, 2, 3});
 }
 
 TEST_CASE("an out= form keeps the strides and dtype of an out that fits") {
