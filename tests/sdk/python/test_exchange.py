@@ -8,7 +8,7 @@ import pytest
 
 import keyrail
 
-DTYPES = "bool uint8 int8 int16 int32 int64 float16 float32 float64"
+DTYPES = "bool uint8 int8 int16 int32 int64 float16 float32 float64 complex64 complex128"
 EXPORTS = [keyrail.Tensor.numpy, np.asarray, np.from_dlpack]
 
 

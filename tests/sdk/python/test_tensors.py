@@ -12,7 +12,7 @@ import pytest
 
 import keyrail
 
-DTYPES = "bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64"
+DTYPES = "bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64 complex64 complex128"
 
 
 @pytest.mark.parametrize(
@@ -22,6 +22,7 @@ DTYPES = "bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64"
         ([1, 2], keyrail.int64, (2,)),
         ([[1, 2.5]], keyrail.float32, (1, 2)),
         ([True, 2], keyrail.int64, (2,)),
+        ([1j], keyrail.complex64, (1,)),
         ([[], []], keyrail.float32, (2, 0)),
         (range(3), keyrail.int64, (3,)),
         (np.float64(2), keyrail.float64, ()),

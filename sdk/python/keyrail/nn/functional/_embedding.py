@@ -26,11 +26,7 @@ def _padding_row(weight: Tensor, padding_idx: int | None) -> int:
 def _limit_rows(weight: Tensor, input: Tensor, max_norm: float | None, norm_type: float) -> None:
     """Scales down, in the table itself, the rows in use that are too long."""
     if max_norm is not None:
-        used = aten.flatten(input)
-        rows = aten.index_select(weight, 0, used)
-        norms = aten.linalg_vector_norm(rows, norm_type, 1, True)
-        shortened = aten.where(norms > max_norm, rows * (max_norm / (norms + 1e-7)), rows)
-        aten.index_put_(weight, [used], shortened)
+        aten.embedding_renorm_(weight, input, max_norm, norm_type)
 
 
 @overridable
