@@ -1,9 +1,9 @@
 #include "weight_wrapping.hpp"
 
+#include "files/mapped_file.hpp"
+
 #include <keyrail/subclass.hpp>
 
-#include <sys/mman.h>
-#include <unistd.h>
 #include <algorithm>
 #include <map>
 #include <set>
@@ -26,16 +26,6 @@ void find_matrices(const Block& block, std::set<VariableId>& found) {
         found.insert(input.variable);
       }
     }
-  }
-}
-
-// For memory that nothing will read again. A mapped file's pages would stay resident otherwise.
-void drop_pages(const Storage& storage) {
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  void* start = storage.handle();
-  size_t size = storage.nbytes();
-  if (std::align(page, page, start, size) != nullptr) {
-    madvise(start, size / page * page, MADV_DONTNEED);
   }
 }
 
@@ -115,7 +105,7 @@ void wrap_weights(Graph& graph, const Aliasing& aliasing, const Settings& settin
   for (const auto& [address, sharers] : by_storage) {
     if (!sharers.is_written && !sharers.matrices.empty() &&
         wrap_views(sharers.storage, sharers.matrices, settings) && !sharers.has_others) {
-      drop_pages(sharers.storage);
+      files::drop_pages(sharers.storage.handle(), sharers.storage.nbytes());
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <array>
 
 namespace keyrail::files {
@@ -61,6 +62,13 @@ Bytes map_file(const std::string& path) {
     fail(ErrorKind::format, "the file is empty. Copy or download it again.");
   }
   return content;
+}
+
+void drop_pages(void* start, size_t size) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  if (std::align(page, page, start, size) != nullptr) {
+    madvise(start, size / page * page, MADV_DONTNEED);
+  }
 }
 
 }  // namespace keyrail::files

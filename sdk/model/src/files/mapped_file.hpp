@@ -19,4 +19,8 @@ auto in_file(std::string_view path, Body&& body) {
   }
 }
 
+/// Gives back the whole pages in a range that nothing will read again. Those of a mapped file would
+/// stay resident otherwise.
+void drop_pages(void* start, size_t size);
+
 }  // namespace keyrail::files

@@ -2,6 +2,7 @@
 
 #include "block_reader.hpp"
 #include "constraints.hpp"
+#include "files/mapped_file.hpp"
 #include "files/torch_save.hpp"
 #include "pytrees.hpp"
 #include "weights.hpp"
@@ -192,7 +193,9 @@ Function read_pt2(files::ZipArchive archive) {
     fail(ErrorKind::format, "the archive has no ", program_record,
          ", so it may hold compiled code alone. Write the model with torch.export.save");
   }
-  const JsonDocument document(archive.read(program_record).text(), std::string(program_record));
+  const files::Bytes source = archive.read(program_record);
+  const JsonDocument document(source.text(), std::string(program_record));
+  files::drop_pages(source.data(), source.size());
   const JsonView program = document.root();
   require_known_version(program);
 
