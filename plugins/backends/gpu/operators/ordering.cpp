@@ -135,22 +135,11 @@ void sort(Queue& queue, const Tensor& values, const Tensor& positions, const Ten
   take(queue, values, x, lookup_along(x, dim, positions));
 }
 
-// Any other call is the decomposition's to serve or to refuse.
-bool takes_some(Call& call) {
-  const Tensor& x = call.arg<Tensor>(0);
-  const auto k = call.arg<int64_t>(1);
-  const auto dim = call.arg<int64_t>(2);
-  return x.numel() > 0 && dim >= -x.dim() && dim < x.dim() && k > 0 && k <= x.size(dim);
-}
-
-std::tuple<Tensor, Tensor> topk(Queue& queue, const Tensor& x, int64_t k, int64_t dim, bool largest,
-                                bool /*sorted*/) {
-  Dims sizes = x.sizes();
-  sizes[wrap_dim(dim, x.dim())] = k;
-  const Tensor values = queue.empty(sizes, x.dtype());
-  const Tensor positions = queue.empty(sizes, DType::int64);
-  sort(queue, values, positions, x, true, dim, largest);
-  return {values, positions};
+void topk(Queue& queue, const Tensor& values, const Tensor& positions, const Tensor& x, int64_t k,
+          int64_t dim, bool largest, bool /*sorted*/) {
+  if (k > 0 || x.dim() == 0) {
+    sort(queue, values, positions, x, true, dim, largest);
+  }
 }
 
 }  // namespace
@@ -165,7 +154,7 @@ void add_ordering_kernels(const Kernels& kernels) {
   kernels.add(
       "aten::topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True) -> "
       "(Tensor values, Tensor indices)",
-      topk, {.dtypes = floating_dtypes | integer_dtypes, .prepare = prepare_with<takes_some>});
+      topk);
 }
 
 }  // namespace keyrail::gpu
