@@ -15,6 +15,10 @@ add_library(emulated_kernels OBJECT block.cpp ${without_warps} ${gpu_without_lib
 target_include_directories(emulated_kernels PUBLIC .)
 target_link_libraries(emulated_kernels PUBLIC keyrail_gpu_host Boost::context)
 
+keyrail_add_test(gpu_emulator block_test.cpp block.cpp)
+target_include_directories(test_gpu_emulator PRIVATE "${gpu_folder}")
+target_link_libraries(test_gpu_emulator PRIVATE Boost::context)
+
 # These cases are slow, and their kernels are the same for both sizes.
 set(selection_for_64 "--test-case-exclude=matrix products*,convolutions*,sorts*")
 foreach(size 32 64)
@@ -27,5 +31,5 @@ foreach(size 32 64)
            COMMAND test_gpu --test-suite-exclude=large ${selection_for_${size}})
   set(settings KEYRAIL_TEST_DEVICE=emulated${size} "KEYRAIL_TEST_PLUGINS=${folder}"
                KEYRAIL_GPU_EXACT_SIZES=1)
-  set_tests_properties(gpu_emulated${size} PROPERTIES ENVIRONMENT "${settings}")
+  set_tests_properties(gpu_emulated${size} PROPERTIES ENVIRONMENT "${settings}" TIMEOUT 600)
 endforeach()
