@@ -90,7 +90,8 @@ void record(Event event, Stream stream) {
 }
 
 void await(Stream stream, Event event) {
-  check(GPU_API(StreamWaitEvent)(native(stream), native(event)), "order a stream after an event");
+  check(GPU_API(StreamWaitEvent)(native(stream), native(event), 0),
+        "order a stream after an event");
 }
 
 bool has_happened(Event event) {

@@ -1,0 +1,3 @@
+#include "start.hpp"
+
+KEYRAIL_PLUGIN(plugin) { keyrail::gpu::start(plugin, "rocm"); }
