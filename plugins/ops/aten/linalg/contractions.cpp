@@ -52,7 +52,7 @@ struct Factor {
 
   void sum_all_but(const LabelSet& kept) {
     if (const Dims dims = dims_of(labels_in(~kept)); !dims.empty()) {
-      tensor = sum(tensor, dims, false, tensor.dtype());
+      tensor = sum(tensor, dims);
       labels = labels_in(kept);
     }
   }
@@ -106,10 +106,7 @@ class Contraction {
       factors_.insert(path ? factors_.end() : factors_.begin(), both);
     }
     Factor& last = factors_[0];
-    if (last.labels.size() > result_.size()) {
-      last.tensor = sum(last.tensor, last.dims_of(last.labels_in(~set_of(result_))));
-      last.labels = last.labels_in(set_of(result_));
-    }
+    last.sum_all_but(set_of(result_));
     return permute(last.tensor, last.dims_of(result_));
   }
 
@@ -163,6 +160,12 @@ class Contraction {
     const LabelSet shared = set_of(left.labels) & set_of(right.labels);
     left.sum_all_but(kept | shared);
     right.sum_all_but(kept | shared);
+    // Those sums widen integers to int64.
+    if (is_integer(left.tensor.dtype()) && is_integer(right.tensor.dtype())) {
+      const DType dtype = promote_types(left.tensor.dtype(), right.tensor.dtype());
+      left.tensor = left.tensor.to(dtype);
+      right.tensor = right.tensor.to(dtype);
+    }
 
     const Dims batch = left.labels_in(shared & kept);
     const Dims inner = left.labels_in(shared & ~kept);
