@@ -19,8 +19,8 @@ UNINITIALISED = {
     *("empty", "empty_like", "empty_permuted", "empty_strided", "new_empty", "new_empty_strided"),
     *("resize_", "resize_as_"),
 }
-# These may give the index of any of several equal elements.
-FREE_IN_TIES = {"kthvalue", "median", "mode", "nanmedian", "topk"}
+# These may give the index of any of several equal elements, unless they are asked to be stable.
+FREE_IN_TIES = {"argsort", "kthvalue", "median", "mode", "nanmedian", "sort", "topk"}
 
 
 @functools.cache
@@ -30,9 +30,13 @@ def is_composite(operator):
     return is_dispatched and torch._C._dispatch_has_kernel_for_dispatch_key(name, COMPOSITE)
 
 
+def indices_in(result):
+    return result if torch.is_tensor(result) else result[1]
+
+
 def settle_ties(operator, args, kwargs, indices):
     """Replaces `indices` with PyTorch's if they are distinct and pick the same elements."""
-    (_, theirs), _, _ = outcome(operator, args, kwargs)
+    theirs = indices_in(outcome(operator, args, kwargs)[0])
     source = args[0]
     if indices.shape != theirs.shape or torch.equal(indices, theirs):
         return
@@ -47,8 +51,9 @@ def settle_ties(operator, args, kwargs, indices):
 
 def computed_by_keyrail(operator, /, *args, **kwargs):
     result = call_in_keyrail(operator, args, kwargs)
-    if name_of(operator) in FREE_IN_TIES and isinstance(result, tuple):
-        settle_ties(operator, args, kwargs, result[1])
+    has_indices = isinstance(result, tuple) or name_of(operator) == "argsort"
+    if name_of(operator) in FREE_IN_TIES and has_indices and not kwargs.get("stable"):
+        settle_ties(operator, args, kwargs, indices_in(result))
     return result
 
 

@@ -88,7 +88,7 @@ Tensor covariance(const Tensor& x, int64_t correction, const Tensor& fweights,
                   const Tensor& aweights) {
   require_rank("self", x, 0, 2);
   check_dtype(x.dtype(), numeric_dtypes);
-  const DType dtype = floating_dtype(x.dtype());
+  const DType dtype = floating_dtype(common_dtype(x, aweights));
   const Tensor rows = (x.dim() == 2 ? x : reshape(x, {1, x.numel()})).to(widened(dtype));
   const Tensor importance = checked_weights("aweights", aweights, floating_dtypes, rows);
   const Tensor weights = checked_weights("fweights", fweights, integer_dtypes, rows) * importance;
