@@ -66,75 +66,134 @@ GPU_FUNCTION float bias_of(const AttentionArgs& args, int batch, int head, int q
   return load_one<float>(args.mask.array, offset);
 }
 
-// In each round a lane scores one key, and the softmax so far is rescaled to the new peak.
-GPU_KERNEL(block_threads) attend(GPU_ARGUMENTS(AttentionArgs) args) {
-  GPU_SHARED float queries[warps][max_features];
-  GPU_SHARED Tile tile;
+template <int width>
+GPU_FUNCTION void add_scaled(Pack<float, width>& sums, Pack<float, width> terms, float factor) {
+#pragma unroll
+  for (int i = 0; i < width; ++i) {
+    sums[i] += terms[i] * factor;
+  }
+}
 
-  const int blocks_per_head = (args.queries + warps - 1) / warps;
-  const auto block = static_cast<int>(block_index());
-  const int batch = block / blocks_per_head / args.heads;
-  const int head = block / blocks_per_head % args.heads;
-  const int first_query = block % blocks_per_head * warps;
-  // A warp past the end repeats the last query, to keep in step at the barriers.
-  const int query = lesser_of(first_query + warp_index(), args.queries - 1);
-  const int keys = args.causal ? lesser_of(first_query + warps, args.keys) : args.keys;
+// Each item of a pack belongs to one of the warp's queries.
+template <int width>
+class RunningSoftmax {
+ public:
+  using Each = Pack<float, width>;
 
-  for (int f = lane_index(); f < args.features; f += warp_size) {
-    const int64_t offset = offset_in(args.query, batch, head, query, f);
-    queries[warp_index()][f] = load_one<float>(args.query.array, offset) * args.scale;
+  /// The weights of this lane's key. What was summed before is rescaled to the new peaks.
+  GPU_FUNCTION Each weigh(const Each& scores) {
+    Each weights;
+#pragma unroll
+    for (int q = 0; q < width; ++q) {
+      const float peak = fold_lanes(fmax(peaks_[q], scores[q]), warp_size,
+                                    [](float a, float b) { return fmax(a, b); });
+      const float shift = peak == -INFINITY ? 0 : peak;
+      const float decay = exp(peaks_[q] - shift);
+      peaks_[q] = peak;
+      weights[q] = exp(scores[q] - shift);
+      totals_[q] = totals_[q] * decay + weights[q];
+#pragma unroll
+      for (Each& sums : sums_) {
+        sums[q] *= decay;
+      }
+    }
+    return weights;
   }
 
-  float peak = -INFINITY;
-  float total = 0;
-  float sums[features_per_lane] = {};
-  for (int first = 0; first < keys; first += warp_size) {
-    const Share key(args.key, offset_in(args.key, batch, head / args.group, first, 0), keys - first,
-                    args.features);
-    const Share value(args.value, offset_in(args.value, batch, head / args.group, first, 0),
-                      keys - first, args.value_features);
-    const float bias = bias_of(args, batch, head, query, first + lane_index());
-
-    key.spill(args.key, tile);
-    float score = 0;
-    for (int f = 0; f < args.features; ++f) {
-      score += queries[warp_index()][f] * tile[lane_index()][f];
-    }
-    score = bias == -INFINITY ? bias : score + bias;
-
-    const float new_peak =
-        fold_lanes(fmax(peak, score), warp_size, [](float a, float b) { return fmax(a, b); });
-    const float shift = new_peak == -INFINITY ? 0 : new_peak;
-    const float weight = exp(score - shift);
-    const float decay = exp(peak - shift);
-    peak = new_peak;
-    total = total * decay + fold_lanes(weight, warp_size, [](float a, float b) { return a + b; });
-
-    value.spill(args.value, tile);
+  GPU_FUNCTION void add(const Each (&weights)[warp_size], const Tile& values, int features) {
 #pragma unroll
     for (int i = 0; i < features_per_lane; ++i) {
-      if (i * warp_size < args.value_features) {
-        sums[i] *= decay;
+      if (i * warp_size < features) {
 #pragma unroll 8
         for (int row = 0; row < warp_size; ++row) {
-          sums[i] += shuffle(weight, row) * tile[row][lane_index() + i * warp_size];
+          add_scaled(sums_[i], weights[row], values[row][lane_index() + i * warp_size]);
         }
       }
     }
   }
 
-  const int64_t line = (int64_t{batch} * args.heads + head) * args.queries + query;
+  /// Writes the first `count` results, from line `first` on.
+  GPU_FUNCTION void store(const AttentionArgs& args, int64_t first, int count) const {
 #pragma unroll
-  for (int i = 0; i < features_per_lane; ++i) {
-    const int f = lane_index() + i * warp_size;
-    if (f < args.value_features && query == first_query + warp_index()) {
-      store_one(args.out, line * args.value_features + f, total == 0 ? 0 : sums[i] / total);
+    for (int q = 0; q < width; ++q) {
+      const float total = fold_lanes(totals_[q], warp_size, [](float a, float b) { return a + b; });
+#pragma unroll
+      for (int i = 0; i < features_per_lane; ++i) {
+        if (const int f = lane_index() + i * warp_size; f < args.value_features && q < count) {
+          store_one(args.out, (first + q) * args.value_features + f,
+                    total == 0 ? 0 : sums_[i][q] / total);
+        }
+      }
     }
   }
+
+ private:
+  Each peaks_ = Each::of(-INFINITY);
+  /// Of this lane's weights alone.
+  Each totals_ = {};
+  Each sums_[features_per_lane] = {};
+};
+
+// A warp has `width` queries. In each round a lane scores one key for all of them.
+template <int width>
+GPU_KERNEL(block_threads)
+attend(GPU_ARGUMENTS(AttentionArgs) args) {
+  using Each = Pack<float, width>;
+  GPU_SHARED Each queries[warps][max_features];
+  GPU_SHARED Each weights[warps][warp_size];
+  GPU_SHARED Tile tile;
+
+  constexpr int per_block = warps * width;
+  const int blocks_per_head = (args.queries + per_block - 1) / per_block;
+  const auto block = static_cast<int>(block_index());
+  const int batch = block / blocks_per_head / args.heads;
+  const int head = block / blocks_per_head % args.heads;
+  const int first_of_block = block % blocks_per_head * per_block;
+  const int first_query = first_of_block + warp_index() * width;
+  const int keys = args.causal ? lesser_of(first_of_block + per_block, args.keys) : args.keys;
+  // Past the end the last query is repeated, to keep in step at the barriers.
+  const auto query = [&](int q) { return lesser_of(first_query + q, args.queries - 1); };
+
+  for (int f = lane_index(); f < args.features; f += warp_size) {
+#pragma unroll
+    for (int q = 0; q < width; ++q) {
+      const int64_t offset = offset_in(args.query, batch, head, query(q), f);
+      queries[warp_index()][f][q] = load_one<float>(args.query.array, offset) * args.scale;
+    }
+  }
+
+  RunningSoftmax<width> softmax;
+  for (int first = 0; first < keys; first += warp_size) {
+    const Share key(args.key, offset_in(args.key, batch, head / args.group, first, 0), keys - first,
+                    args.features);
+    const Share value(args.value, offset_in(args.value, batch, head / args.group, first, 0),
+                      keys - first, args.value_features);
+    Each biases;
+#pragma unroll
+    for (int q = 0; q < width; ++q) {
+      biases[q] = bias_of(args, batch, head, query(q), first + lane_index());
+    }
+
+    key.spill(args.key, tile);
+    Each scores = {};
+#pragma unroll 8
+    for (int f = 0; f < args.features; ++f) {
+      add_scaled(scores, queries[warp_index()][f], tile[lane_index()][f]);
+    }
+    const auto biased = [](float score, float bias) {
+      return bias == -INFINITY ? bias : score + bias;
+    };
+    weights[warp_index()][lane_index()] = softmax.weigh(each<float>(biased, scores, biases));
+
+    value.spill(args.value, tile);
+    softmax.add(weights[warp_index()], tile, args.value_features);
+  }
+  softmax.store(args, (int64_t{batch} * args.heads + head) * args.queries + first_query,
+                args.queries - first_query);
 }
 
 }  // namespace
 
-Kernel<AttentionArgs> attention_kernel() { return attend; }
+Variants<AttentionArgs> attention_kernels() { return {attend<1>, attend<4>, 4}; }
 
 }  // namespace keyrail::gpu

@@ -1,4 +1,4 @@
-// Attention in one launch, for short sequences. A warp takes each query, and no scores are stored.
+// Attention in one launch, which stores no scores.
 #pragma once
 
 #include "device/kernel.hpp"
@@ -33,6 +33,7 @@ struct AttentionArgs {
 };
 
 /// For the dtypes that are computed in float32. Each head of each batch has its own blocks.
-Kernel<AttentionArgs> attention_kernel();
+/// A warp takes one query, or a vector of them.
+Variants<AttentionArgs> attention_kernels();
 
 }  // namespace keyrail::gpu

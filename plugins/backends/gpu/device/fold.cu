@@ -86,24 +86,44 @@ GPU_FUNCTION void gather(const FoldArgs& args, int64_t base, int member,
   constexpr int in_flight = 4;
   const int64_t begin = block_part() * args.part_length;
   const int64_t end = lesser_of(begin + args.part_length, args.folded.count);
-  for (int64_t first = begin + member; first < end; first += in_flight * args.team) {
-    typename Access::Raw raws[in_flight] = {};
+  const auto take = [&](const typename Access::Raw& raw, int64_t position) {
+    const auto numbers = Access::decode(args.in, raw);
+#pragma unroll
+    for (int j = 0; j < Access::width; ++j) {
+      states[j] = Op::take(args, states[j], numbers[j], position);
+    }
+  };
+  const auto offset_at = [&](int64_t position) {
+    return base + locate<1>(args.folded, position).of[0];
+  };
+
+  int64_t first = begin + member;
+  const bool is_even = args.folded.rank == 1 && args.folded.table == nullptr;
+  for (; first + (in_flight - 1) * args.team < end; first += in_flight * args.team) {
+    int64_t offsets[in_flight];
 #pragma unroll
     for (int i = 0; i < in_flight; ++i) {
-      if (const int64_t position = first + i * args.team; position < end) {
-        raws[i] = Access::fetch(args.in, base + locate<1>(args.folded, position).of[0]);
+      offsets[i] = base + (first + i * args.team) * args.folded.strides[0][0];
+    }
+    if (!is_even) {
+#pragma unroll
+      for (int i = 0; i < in_flight; ++i) {
+        offsets[i] = offset_at(first + i * args.team);
       }
+    }
+    typename Access::Raw raws[in_flight];
+#pragma unroll
+    for (int i = 0; i < in_flight; ++i) {
+      raws[i] = Access::fetch(args.in, offsets[i]);
     }
 #pragma unroll
     for (int i = 0; i < in_flight; ++i) {
-      if (const int64_t position = first + i * args.team; position < end) {
-        const auto numbers = Access::decode(args.in, raws[i]);
-#pragma unroll
-        for (int j = 0; j < Access::width; ++j) {
-          states[j] = Op::take(args, states[j], numbers[j], position);
-        }
-      }
+      take(raws[i], first + i * args.team);
     }
+  }
+#pragma unroll 1
+  for (; first < end; first += args.team) {
+    take(Access::fetch(args.in, offset_at(first)), first);
   }
 }
 

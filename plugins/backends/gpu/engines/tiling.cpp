@@ -24,7 +24,7 @@ Tiling tiling_of(Queue& queue, DType dtype, int64_t batch, int64_t rows, int64_t
                  int64_t depth) {
   constexpr int64_t tile = Tiling::tile;
   constexpr int64_t blocks_per_processor = 3;
-  constexpr int64_t min_slabs = 4;
+  constexpr int64_t min_slabs = 2;
 
   Tiling tiling{batch, rows, columns, depth, is_thin(rows, depth), {}, 1, depth, nullptr};
   if (tiling.is_thin) {

@@ -1,5 +1,4 @@
-// Attention over short sequences, where launches cost more than arithmetic. Longer ones decompose
-// into matrix products.
+// Attention. What the kernel does not suit decomposes into matrix products.
 #include "device/attention.hpp"
 
 #include <cmath>
@@ -10,17 +9,17 @@
 namespace keyrail::gpu {
 namespace {
 
-constexpr int64_t max_keys = 1024;
-constexpr double max_multiplications = 0x1p28;
-
-bool is_short(Call& call) {
+// A warp goes through all the keys in turn, so many keys need many queries to occupy the device.
+bool suits_kernel(Call& call) {
+  constexpr int64_t few_keys = 1024;
+  constexpr int64_t many_queries = 4096;
+  constexpr int64_t max_count = int64_t{1} << 30;
   const Tensor& query = call.arg<Tensor>(0);
   const Tensor& value = call.arg<Tensor>(2);
-  const auto size = [](int64_t count) { return static_cast<double>(std::max<int64_t>(count, 1)); };
-  const double scores = size(product(query.sizes().first(3))) * size(value.size(2));
+  const int64_t queries = product(query.sizes().first(3));
   return std::max(query.size(3), value.size(3)) <= AttentionArgs::max_features &&
-         value.size(2) <= max_keys &&
-         scores * size(query.size(3) + value.size(3)) <= max_multiplications;
+         std::max(queries, value.size(2)) <= max_count &&
+         (value.size(2) <= few_keys || queries >= many_queries);
 }
 
 Heads heads_of(const Tensor& tensor, IntList strides) {
@@ -49,7 +48,16 @@ void attention(Queue& queue, const Tensor& out, const Tensor& query, const Tenso
       .scale = static_cast<float>(scale.value_or(1 / std::sqrt(query.size(3)))),
       .causal = causal};
   const int warps = block_threads / queue.properties().warp_size;
-  queue.launch(attention_kernel(), args, query.size(0) * args.heads * pieces(args.queries, warps));
+  const auto blocks = [&](int width) {
+    return query.size(0) * args.heads * pieces(args.queries, warps * width);
+  };
+  // Vectors share each key among more queries, but leave fewer blocks.
+  const Variants<AttentionArgs> kernels = attention_kernels();
+  if (args.queries > 2 * warps && blocks(1) > 2 * queue.properties().processors) {
+    queue.launch(kernels.vectors, args, blocks(kernels.width));
+  } else {
+    queue.launch(kernels.singles, args, blocks(1));
+  }
 }
 
 }  // namespace
@@ -61,7 +69,7 @@ void add_attention_kernels(const Kernels& kernels) {
       "enable_gqa=False) -> Tensor",
       attention,
       {.dtypes = dtype_set({DType::float32, DType::float16, DType::bfloat16}),
-       .prepare = prepare_with<is_short>});
+       .prepare = prepare_with<suits_kernel>});
 }
 
 }  // namespace keyrail::gpu

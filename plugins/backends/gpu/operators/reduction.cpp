@@ -9,7 +9,7 @@ namespace keyrail::gpu {
 namespace {
 
 // Enough blocks that the last wave's idle processors hardly count.
-constexpr int64_t blocks_per_processor = 16;
+constexpr int64_t blocks_per_processor = 8;
 // What a thread should have to fold, at least, before more threads or another launch are used.
 constexpr int64_t share_before_more_threads = 8;
 constexpr int64_t share_before_more_parts = 16;

@@ -98,4 +98,5 @@ def others():
         attention(1, 12, 1, 64),
         attention(2, 12, 256, 64),
         attention(8, 12, 1024, 64),
+        attention(1, 8, 2048, 128),
     ]

@@ -158,10 +158,10 @@ TEST_CASE("pooling agrees with the cpu") {
 }
 
 TEST_CASE("attention agrees with the cpu") {
-  // Queries, keys, features and the values' features. The last two are too large for one kernel.
+  // Queries, keys, features and the values' features. The last two do not suit the kernel.
   const std::vector<Ints> shapes = {{1, 1, 4, 4},     {5, 0, 8, 8},      {13, 70, 32, 20},
-                                    {64, 64, 64, 64}, {70, 9, 128, 100}, {3, 1100, 8, 8},
-                                    {4, 6, 160, 8}};
+                                    {64, 64, 64, 64}, {70, 9, 128, 100}, {301, 40, 12, 24},
+                                    {3, 1100, 8, 8},  {4, 6, 160, 8}};
   const char* const op = "scaled_dot_product_attention";
   for (const DType dtype : floats) {
     for (const Ints& shape : shapes) {
