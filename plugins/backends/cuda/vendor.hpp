@@ -20,6 +20,9 @@ inline Status allocate_pinned(void** memory, size_t nbytes) {
   return cudaHostAlloc(memory, nbytes, cudaHostAllocMapped);
 }
 
+Status launch(const void* kernel, dim3 blocks, dim3 threads, void** parameters,
+              cudaStream_t stream);
+
 inline std::string describe(const Properties& device) {
   return text(device.name, ", sm_", device.major, device.minor);
 }

@@ -23,6 +23,11 @@ inline Status allocate_pinned(void** memory, size_t nbytes) {
   return hipHostMalloc(memory, nbytes, hipHostMallocMapped | hipHostMallocCoherent);
 }
 
+inline Status launch(const void* kernel, dim3 blocks, dim3 threads, void** parameters,
+                     hipStream_t stream) {
+  return hipLaunchKernel(kernel, blocks, threads, parameters, 0, stream);
+}
+
 inline std::string describe(const Properties& device) {
   return text(device.name, ", ", device.gcnArchName);
 }

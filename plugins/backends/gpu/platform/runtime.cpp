@@ -116,8 +116,8 @@ void clear(void* target, uint64_t nbytes, Stream stream) {
 
 void launch(const void* kernel, Grid grid, std::span<const std::byte> args, Stream stream) {
   void* parameters[] = {const_cast<std::byte*>(args.data())};
-  check(GPU_API(LaunchKernel)(kernel, dim3(grid.blocks, grid.parts), dim3(grid.threads), parameters,
-                              0, native(stream)),
+  check(vendor::launch(kernel, dim3(grid.blocks, grid.parts), dim3(grid.threads), parameters,
+                       native(stream)),
         "launch a kernel");
 }
 
