@@ -9,17 +9,17 @@
 namespace keyrail::gpu {
 namespace {
 
-// A warp goes through all the keys in turn, so many keys need many queries to occupy the device.
+// A warp goes through all the keys in turn, and for much work a library's products are faster.
 bool suits_kernel(Call& call) {
-  constexpr int64_t few_keys = 1024;
-  constexpr int64_t many_queries = 4096;
-  constexpr int64_t max_count = int64_t{1} << 30;
+  constexpr int64_t max_keys = 1024;
+  constexpr double max_multiplications = 0x1p30;
   const Tensor& query = call.arg<Tensor>(0);
   const Tensor& value = call.arg<Tensor>(2);
-  const int64_t queries = product(query.sizes().first(3));
+  const auto size = [](int64_t count) { return static_cast<double>(std::max<int64_t>(count, 1)); };
+  const double scores = size(product(query.sizes().first(3))) * size(value.size(2));
   return std::max(query.size(3), value.size(3)) <= AttentionArgs::max_features &&
-         std::max(queries, value.size(2)) <= max_count &&
-         (value.size(2) <= few_keys || queries >= many_queries);
+         value.size(2) <= max_keys &&
+         scores * size(query.size(3) + value.size(3)) <= max_multiplications;
 }
 
 Heads heads_of(const Tensor& tensor, IntList strides) {
