@@ -1,5 +1,6 @@
 #include "declarations.hpp"
 
+#include "complex/formulas.hpp"
 #include "complex/routing.hpp"
 #include "rules/derived_forms.hpp"
 #include "rules/schema_text.hpp"
@@ -101,7 +102,10 @@ void Declarations::add_to(const Plugin& plugin, const Declaration& op) const {
     options.decomposition = shared.decomposition;
   }
   const SchemaText schema(op.schema_);
-  if (op.alias_of_.empty() && !schema.is_view()) {
+  // An alias leaves complex calls to its target, unless the two differ there, as vdot and dot do.
+  const bool follows_target =
+      !op.alias_of_.empty() && complex_formula(schema.name()).function == nullptr;
+  if (!follows_target && !schema.is_view()) {
     route_complex_calls(schema.name(), op.pointwise_ && op.shape_rule_.function == nullptr,
                         options);
   }

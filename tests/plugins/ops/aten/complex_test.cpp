@@ -35,6 +35,7 @@ TEST_CASE("complex arithmetic is that of std::complex") {
   check_each((z * 1e200) / (z * 1e200), numbers, [](Complex) { return 1.0; });
   check_each(kr::conj(z), numbers, [](Complex x) { return std::conj(x); });
   check_each(kr::polar(kr::abs(z), kr::angle(z)), numbers, [](Complex x) { return x; });
+  check_each(kr::sgn(z), numbers, [](Complex x) { return x / std::abs(x); });
   check_each(kr::exp(z), numbers, [](Complex x) { return std::exp(x); });
   check_each(kr::log(z), numbers, [](Complex x) { return std::log(x); });
   check_each(kr::sqrt(z), numbers, [](Complex x) { return std::sqrt(x); });
@@ -46,6 +47,7 @@ TEST_CASE("sums, products of matrices and indexing carry both parts") {
   const Tensor z = tensor_of({{1, 2}, {3, -4}});
   CHECK(floats_of(kr::view_as_real(kr::sum(z))) == Floats{4, -2});
   CHECK(floats_of(kr::view_as_real(kr::matmul(z, z))) == Floats{-10, -20});
+  CHECK(floats_of(kr::view_as_real(kr::vdot(z, z))) == Floats{30, 0});
   CHECK(floats_of(kr::view_as_real(kr::cat({kr::flip(z, {0}), counting({1})}))) ==
         Floats{3, -4, 1, 2, 0, 0});
   CHECK(ints_of(z == tensor_of({{1, -4}, {3, -4}})) == Ints{0, 1});
