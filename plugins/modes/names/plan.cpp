@@ -82,7 +82,8 @@ constexpr Entry table[] = {
      "_conj resolve_* slice narrow *split* *chunk flip roll tril triu pad *_pad?d constant_pad_nd "
      "scatter* *_scatter index_select index_add index_copy index_fill index_put index_reduce cum* "
      "logcumsumexp diff *sort topk bucketize *softmax *_norm *batch_norm* *dropout glu prelu "
-     "*pool?d* *upsample_* pixel_*shuffle channel_shuffle fft_* _fft_* bernoulli poisson",
+     "*pool?d* *upsample_* pixel_*shuffle channel_shuffle fft_* _fft_* bernoulli poisson "
+     "frexp put",
      same},
 };
 
