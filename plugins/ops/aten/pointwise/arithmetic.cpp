@@ -27,9 +27,16 @@ Tensor rsub(const Tensor& x, const Tensor& other, Scalar alpha) { return sub(oth
 // With no rounding mode this is true division, which promotes differently.
 constexpr Pointwise rounded_division{.dtypes = numeric_dtypes, .operands = 2};
 
+// PyTorch rounds a 16-bit quotient before it truncates it, unless the divisor is a single number.
+bool truncates_rounded_quotient(const Call& call) {
+  const Operand divisor(call.args()[1]);
+  return call.arg<std::optional<std::string_view>>(2) == "trunc" && divisor.is_tensor() &&
+         divisor.tensor().numel() > 1 && is_half(result_type(call.args().first(2)));
+}
+
 void div_mode_shape(Shapes& out) {
   const auto mode = out.arg<std::optional<std::string_view>>(2);
-  if (!mode) {
+  if (!mode || truncates_rounded_quotient(out)) {
     out.decline();
   } else if (*mode == "trunc" || *mode == "floor") {
     pointwise_shape(out, rounded_division);
@@ -40,6 +47,9 @@ void div_mode_shape(Shapes& out) {
 }
 
 Results adapt_div_mode(Call& call) {
+  if (truncates_rounded_quotient(call)) {
+    return trunc_(call.arg<Operand>(0) / call.arg<Operand>(1));
+  }
   if (call.args()[2].kind != KR_NONE) {
     return adapt_pointwise(call, rounded_division);
   }

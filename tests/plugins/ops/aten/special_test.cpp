@@ -104,3 +104,9 @@ TEST_CASE("integer division by zero names the operator and the values") {
   CHECK(error == Contains("aten::remainder"));
   CHECK(error == Contains("7 by 0"));
 }
+
+TEST_CASE("a 16-bit quotient is rounded before it is truncated") {
+  // 200 / 1.5 is 133.33 and 202 / 1.5 is 134.67, where bfloat16 has only whole numbers.
+  const Tensor x = Tensor::of<float>({200, 202}).to(DType::bfloat16);
+  CHECK(floats_of(kr::div(x, kr::full_like(x, 1.5), "trunc")) == Floats{133, 135});
+}
