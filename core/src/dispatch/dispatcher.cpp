@@ -37,8 +37,8 @@ namespace {
   return status == KR_OK ? KR_OK : abandon(op, results);
 }
 
-// The device of a call whose arguments are plain values that fit the schema, and tensors with no
-// keys on that one device. For any other call, a device with no backend.
+// The device of a call whose arguments are plain values that fit the schema, and tensors on that
+// one device whose keys, if any, are off. For any other call, a device with no backend.
 inline kr_device plain_device(const Operator& op, const kr_value* args) {
   kr_key_set keys = 0;
   // These two are equal if there are tensors, and all on one device.
@@ -58,6 +58,9 @@ inline kr_device plain_device(const Operator& op, const kr_value* args) {
       any_bits |= std::bit_cast<uint32_t>(tensor->device);
       common_bits &= std::bit_cast<uint32_t>(tensor->device);
     }
+  }
+  if (keys != 0) [[unlikely]] {
+    keys &= ~((this_thread.excluded | this_thread.suspended) & keys_before_choice);
   }
   return std::bit_cast<kr_device>(keys == 0 && any_bits == common_bits ? any_bits : 0);
 }

@@ -8,8 +8,8 @@ namespace keyrail::core {
 /// Takes a surveyed call through every step that applies to it.
 void interpose(Frame& frame);
 
-// For calls whose arguments fit the schema, carry no key and lie on `device`, when that mode's key
-// is the first that is on. See Note [The shortcut].
+// For calls whose arguments fit the schema, carry no active key and lie on `device`, when that
+// mode's key is the first that is on. See Note [The shortcut].
 kr_status call_under_function_mode(const Operator& op, const kr_value* args, kr_value* results,
                                    kr_device device) noexcept;
 kr_status call_under_dispatch_mode(const Operator& op, const kr_value* args, kr_value* results,
