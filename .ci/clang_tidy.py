@@ -102,6 +102,10 @@ def read_units(database: Path, sources: set[Path]) -> list[Unit]:
             compiler, *words = shlex.split(entry["command"])
             # CMake ends each command with `-o OBJECT -c SOURCE`.
             flags = words[: words.index("-o")]
+            if "-Winvalid-pch" in flags:
+                # Then come `-include` and the compiler's precompiled header.
+                start = flags.index("-Winvalid-pch")
+                del flags[start : start + 3]
             units.setdefault(source, Unit(source, entry["directory"], compiler, flags))
     return list(units.values())
 

@@ -23,8 +23,22 @@ add_link_options(LINKER:--gc-sections,--as-needed)
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_C_COMPILER_LAUNCHER "${CCACHE}")
-  set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
+  # Without this setting, ccache keeps nothing that uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros "${CCACHE}")
 endif()
+
+# Parsing headers takes most of a small source's time. Each source still includes all that it needs:
+# clang-tidy reads it without these.
+function(keyrail_precompile target)
+  target_precompile_headers(${target} PRIVATE ${ARGN} <algorithm> <charconv> <cmath> <functional>
+                            <map> <memory> <mutex> <numeric> <optional> <set> <span> <vector>)
+endfunction()
+
+# For C++ that is compiled as the SDK is, and so can use its precompiled headers.
+function(keyrail_reuse_sdk_headers target)
+  target_compile_options(${target} PRIVATE -fPIC)
+  target_precompile_headers(${target} REUSE_FROM keyrail_cpp)
+endfunction()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")

@@ -24,13 +24,15 @@ target_compile_definitions(keyrail_core PRIVATE
   BOOST_DLL_USE_STD_FS VALIJSON_USE_EXCEPTIONS=1 KEYRAIL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(keyrail_core PUBLIC Keyrail::abi
                       PRIVATE nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+keyrail_precompile(keyrail_core <atomic> <filesystem>)
 # Never unloaded: threads keep their blocks in it, and tensors may outlive a host that is a plugin.
 target_link_options(keyrail_core PRIVATE
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete)
 
 # The loader runs once, so it is built for size.
 file(GLOB cold_sources src/loader/*.cpp)
-set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>
+                            SKIP_PRECOMPILE_HEADERS ON)
 
 keyrail_install(keyrail_core lib)
 install(DIRECTORY include/ DESTINATION include)

@@ -7,12 +7,17 @@ target_compile_definitions(test_main PUBLIC
   DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   KEYRAIL_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 # Test code need not be fast, and unoptimised it builds in a third of the time.
-target_compile_options(test_main PUBLIC -O0)
+target_compile_options(test_main PUBLIC -O0 -fPIC)
+keyrail_precompile(test_main <doctest/doctest.h> <keyrail/aten.hpp> <keyrail/plugin.hpp>
+                   <filesystem> <fstream> <thread>)
 
 # keyrail_add_test(NAME file...) builds the doctest suite test_NAME and gives it to CTest.
 function(keyrail_add_test name)
   add_executable(test_${name} ${ARGN})
   target_link_libraries(test_${name} PRIVATE test_main)
+  target_precompile_headers(test_${name} REUSE_FROM test_main)
+  list(FILTER ARGN INCLUDE REGEX "\\.c$")
+  set_source_files_properties(${ARGN} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
   set_target_properties(test_${name} PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
   add_test(NAME ${name} COMMAND test_${name})

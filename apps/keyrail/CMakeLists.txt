@@ -5,8 +5,10 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(keyrail ${sources})
 target_include_directories(keyrail PRIVATE .)
 target_link_libraries(keyrail PRIVATE Keyrail::model CLI11::CLI11)
+keyrail_reuse_sdk_headers(keyrail)
 # Parsing a command line takes no time, and CLI11 builds three times faster unoptimised.
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0
+                            SKIP_PRECOMPILE_HEADERS ON)
 
 add_dependencies(demo_parts keyrail)
 keyrail_install(keyrail bin)

@@ -5,6 +5,7 @@ add_library(Keyrail::cpp ALIAS keyrail_cpp)
 target_include_directories(keyrail_cpp PUBLIC include)
 target_compile_features(keyrail_cpp PUBLIC cxx_std_20)
 target_link_libraries(keyrail_cpp PUBLIC Keyrail::abi)
+keyrail_precompile(keyrail_cpp <keyrail/plugin.hpp>)
 
 add_subdirectory(generator)
 

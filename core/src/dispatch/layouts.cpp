@@ -48,7 +48,7 @@ OwnedTensor make_strided(kr_tensor& packed, uint32_t argument_flags) {
 kr_status call_unpacked(void* /*state*/, const kr_call* raw, const kr_value* given,
                         kr_value* results) {
   const kr_operator& op = *raw->op;
-  ArgumentArray args;
+  ArgumentArray args{};
   std::vector<OwnedTensor> strided;
   std::forward_list<std::vector<kr_tensor*>> lists;
   for (size_t i = 0; i < op.argument_count; ++i) {

@@ -5,11 +5,13 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 keyrail_add_plugin(cpu SOURCES ${sources})
 target_include_directories(keyrail_cpu PRIVATE .)
 target_link_libraries(keyrail_cpu PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
+keyrail_precompile(keyrail_cpu <keyrail/kernels.hpp> <keyrail/loop.hpp>)
 # GCC leaves most plain loops scalar at -O2 unless it is asked.
 file(GLOB plain_loops CONFIGURE_DEPENDS copy.cpp engines/tile.cpp kernels/*.cpp)
 set_source_files_properties(${plain_loops} PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 # The vector routines say where they fuse a multiplication and an addition.
-set_source_files_properties(simd/routines.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+set_source_files_properties(simd/routines.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off
+                            SKIP_PRECOMPILE_HEADERS ON)
 add_dependencies(demo_parts keyrail_cpu)
 
 # A folder that needs another library adds it to keyrail_cpu in its own CMakeLists.txt.

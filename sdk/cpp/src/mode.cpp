@@ -6,7 +6,8 @@
 namespace keyrail {
 namespace {
 
-kr_status handle(void* state, const kr_call* raw, const kr_value* args, kr_value* slots) {
+[[gnu::flatten]] kr_status handle(void* state, const kr_call* raw, const kr_value* args,
+                                  kr_value* slots) {
   return guarded([&] {
     Call call(raw, args, slots);
     detail::deliver(call, static_cast<Mode*>(state)->handle(call));

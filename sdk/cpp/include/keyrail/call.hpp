@@ -26,20 +26,12 @@ class Call {
   /// See Note [Result slots].
   std::span<kr_value> slots() const { return {slots_, raw_->op->result_count}; }
   /// Empties the slots, and gives what they held.
-  Results take_slots() const {
-    Results results(raw_->op->result_count);
-    for (size_t i = 0; i < results.size(); ++i) {
-      results.data()[i] = std::exchange(slots_[i], kr_value{});
-    }
-    return results;
-  }
-  void set_results(Results results) const {
+  Results take_slots() const { return Results(slots()); }
+  void set_results(Results&& results) const {
     if (results.size() != raw_->op->result_count) [[unlikely]] {
       detail::wrong_result_count(*raw_->op, results.size());
     }
-    for (size_t i = 0; i < results.size(); ++i) {
-      store(slots_[i], results.take(i));
-    }
+    results.move_to(slots_);
   }
 
   /// For a kernel: what its `prepare` returned.
@@ -49,7 +41,10 @@ class Call {
   }
 
   /// For a mode, key or subclass: passes the call on.
-  Results proceed() const { return proceed(args()); }
+  Results proceed() const {
+    check(api().proceed(raw_, args_, slots_));
+    return take_slots();
+  }
   /// The same, with a full set of other arguments.
   Results proceed(std::span<const kr_value> args) const {
     if (args.size() != raw_->argument_count) [[unlikely]] {

@@ -4,8 +4,12 @@
 #include <keyrail/aten.hpp>
 #include <keyrail/discovery.hpp>
 #include <keyrail/mode.hpp>
+#include <keyrail/mode_stack.hpp>
+#include <keyrail/names.hpp>
 #include <keyrail/operator.hpp>
+#include <keyrail/overrides.hpp>
 #include <keyrail/scope.hpp>
+#include <keyrail/subclass.hpp>
 #include <keyrail/tensor.hpp>
 
 // Models are in a library of their own, Keyrail::model.

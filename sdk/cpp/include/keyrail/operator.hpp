@@ -22,17 +22,13 @@ class Results {
   }
   Results(Value only) : Results(1) { slots_[0] = only.release(); }
   Results(Tensor only) : Results(Value(std::move(only))) {}
-  Results(Results&& other) noexcept : size_(std::exchange(other.size_, 0)) {
-    for (size_t i = 0; i < size_; ++i) {
-      slots_[i] = other.slots_[i];
-    }
-  }
+  Results(Results&& other) noexcept : Results(std::span(other.slots_, other.size_)) {}
   Results(const Results&) = delete;
   Results& operator=(const Results&) = delete;
   Results& operator=(Results&&) = delete;
   ~Results() {
     for (size_t i = 0; i < size_; ++i) {
-      take(i);
+      release(slots_[i]);
     }
   }
 
@@ -46,6 +42,31 @@ class Results {
   void set(size_t i, Value value) { store(slots_[i], std::move(value)); }
 
  private:
+  friend class Call;
+
+  explicit Results(std::span<kr_value> taken) : size_(taken.size()) {
+    for (size_t i = 0; i < taken.size(); ++i) {
+      move(taken[i], slots_[i]);
+    }
+  }
+  void move_to(kr_value* slots) {
+    for (size_t i = 0, count = std::exchange(size_, 0); i < count; ++i) {
+      release(slots[i]);
+      move(slots_[i], slots[i]);
+    }
+  }
+  // Field by field: copying a whole value just after its fields were stored stalls the processor.
+  static void move(kr_value& source, kr_value& target) {
+    target.kind = std::exchange(source.kind, KR_NONE);
+    target.as = source.as;
+    target.size = source.size;
+  }
+  static void release(kr_value& slot) {
+    if (slot.kind >= KR_TENSOR) {
+      api().value_release(&slot);
+    }
+  }
+
   size_t size_;
   kr_value slots_[KR_MAX_RESULTS];
 };
@@ -67,7 +88,7 @@ struct Returned {
   static void put(kr_value* slots, T result) { store(*slots, Value(std::move(result))); }
 };
 
-// Field by field: copying a whole value just after its fields were stored stalls the processor.
+// Field by field, as in `Results::move`.
 template <>
 struct Returned<Tensor> {
   static constexpr size_t count = 1;

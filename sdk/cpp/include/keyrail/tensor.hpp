@@ -117,6 +117,9 @@ class Tensor {
     if (dtype() != dtype_of<T>) [[unlikely]] {
       fail(ErrorKind::type, "expected a tensor of ", dtype_of<T>, ", got ", dtype());
     }
+    if (raw_->storage == nullptr) [[unlikely]] {
+      fail(ErrorKind::type, "a wrapper has no elements of its own");
+    }
     return reinterpret_cast<T*>(bytes());
   }
 
