@@ -49,7 +49,8 @@ from ._functions import (
 )
 from ._names import flatten, unflatten
 from ._printing import set_printoptions
-from ._settings import add_plugin_folder, get_num_threads, manual_seed, set_num_threads
+from ._random import Generator, manual_seed
+from ._settings import add_plugin_folder, get_num_threads, set_num_threads
 from ._tensor import Tensor
 from ._types import (
     Size,

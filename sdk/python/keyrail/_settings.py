@@ -1,17 +1,8 @@
 """Settings of the runtime."""
 
-import operator
 import os
 
-from . import _C, _registry, ops
-
-
-def manual_seed(seed: int) -> None:
-    """Seeds the random operators. The numbers are not those that PyTorch draws from that seed."""
-    seed = operator.index(seed)
-    if not -(1 << 63) <= seed < 1 << 64:
-        raise ValueError(f"a seed must fit in 64 bits, got {seed}")
-    ops.aten.manual_seed(seed - (1 << 64) if seed >= 1 << 63 else seed)
+from . import _C, _registry
 
 
 def set_num_threads(count: int) -> None:

@@ -5,6 +5,7 @@ namespace {
 
 constexpr auto types = std::to_array<std::pair<std::string_view, Type>>({
     {"Tensor", Type::tensor},
+    {"Generator", Type::tensor},
     {"int", Type::integer},
     {"SymInt", Type::integer},
     {"DeviceIndex", Type::integer},

@@ -143,6 +143,16 @@ def test_a_seed_repeats_the_random_numbers():
     assert drawn(1) == drawn(1) != drawn(2)
 
 
+def test_a_generator_is_a_stream_of_its_own():
+    keyrail.manual_seed(7)
+    generator = keyrail.Generator().manual_seed(7)
+    first, second = (keyrail.randn(4, generator=generator).tolist() for _ in range(2))
+    assert first == keyrail.randn(4).tolist() != second
+    assert generator.manual_seed((1 << 64) - 1).initial_seed() == (1 << 64) - 1
+    with pytest.raises(RuntimeError, match="generator"):
+        keyrail.randn(4, generator=3)
+
+
 def test_importing_loads_no_plugin_and_no_numpy(run_script):
     run_script("""
         import sys, keyrail
