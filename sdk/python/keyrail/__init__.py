@@ -49,6 +49,7 @@ from ._functions import (
 )
 from ._names import flatten, unflatten
 from ._printing import set_printoptions
+from ._promotion import can_cast, promote_types, result_type
 from ._random import Generator, manual_seed
 from ._settings import add_plugin_folder, get_num_threads, set_num_threads
 from ._tensor import Tensor

@@ -134,6 +134,10 @@ class Tensor(OperatorMethods):
     def data(self) -> Tensor:
         return aten.detach(self)
 
+    @data.setter
+    def data(self, source: Tensor) -> None:
+        aten.set_(self, source)
+
     @property
     def T(self) -> Tensor:
         return aten.permute(self, tuple(reversed(range(self.ndim))))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copyreg
 from functools import partial
+from operator import attrgetter
 from typing import Any, cast
 
 from . import _C, _registry
@@ -48,6 +50,9 @@ class OverloadPacket:
     def __repr__(self) -> str:
         return f"<keyrail operator {self}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _named, (str(self),)
+
 
 class Namespace:
     """The operators of one namespace, as attributes. Asking for one loads its plugin."""
@@ -92,3 +97,12 @@ def _overload(name: str, capsule: object = None) -> _C.Function:
     if name not in _registry.operators_in(namespace).get(base, ()):
         return _function(name.replace("::", "."), capsule)
     return cast(_C.Function, getattr(getattr(_namespace(namespace), base), overload or "default"))
+
+
+def _named(name: str) -> Any:
+    """The function "relu", or "aten.relu" or "aten.relu.default". Pickles name this function."""
+    namespace, dot, rest = name.partition(".")
+    return attrgetter(rest)(_namespace(namespace)) if dot else _registry.function(name)
+
+
+copyreg.pickle(_C.Function, lambda function: (_named, (str(function),)))

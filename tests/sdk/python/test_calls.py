@@ -1,6 +1,8 @@
 """How Python's arguments reach operators. The expected values are NumPy's."""
 
+import copy
 import operator
+import pickle
 
 import numpy as np
 import pytest
@@ -95,3 +97,21 @@ def test_functional_has_pytorchs_defaults():
     assert functional.avg_pool2d(x, 2, stride=None).item() == 1.5
     assert functional.dropout(x, training=False).tolist() == x.tolist()
     assert functional.relu(x, inplace=True) is x
+
+
+def test_what_holds_a_function_can_be_copied_and_pickled():
+    relu = keyrail.ops.aten.relu
+    held = [keyrail.relu, keyrail.fft.rfft, functional.conv2d, functional.relu, relu, relu.default]
+    assert copy.deepcopy(held) == held
+    assert pickle.loads(pickle.dumps(held)) == held
+
+
+def test_questions_about_promotion_have_the_answers_in_the_pytorch_manual():
+    integers = keyrail.ones(2, dtype=keyrail.int32)
+    assert keyrail.promote_types(keyrail.int32, keyrail.float32) is keyrail.float32
+    assert keyrail.promote_types(keyrail.uint8, keyrail.int8) is keyrail.int16
+    assert keyrail.result_type(integers, 1.0) is keyrail.float32
+    assert keyrail.result_type(integers.byte(), keyrail.tensor(1)) is keyrail.uint8
+    assert keyrail.can_cast(keyrail.float64, keyrail.float32)
+    assert not keyrail.can_cast(keyrail.float32, keyrail.int32)
+    assert not keyrail.can_cast(keyrail.uint8, keyrail.bool)

@@ -168,3 +168,11 @@ def test_the_stubs_declare_the_operators():
 
     assert {"zeros", "add", "conv2d"} <= declared("__init__")
     assert {"add_", "sum", "view"} <= declared("_methods")
+
+
+def test_assigning_to_data_replaces_the_elements_of_a_parameter():
+    weight = keyrail.nn.Parameter(keyrail.zeros(2))
+    weight.data = keyrail.ones(3)
+    weight.data *= 2
+    assert type(weight) is keyrail.nn.Parameter
+    assert weight.tolist() == [2, 2, 2]
