@@ -24,6 +24,14 @@ def _call(operator: str, *args: Any) -> Tensor:
     return result
 
 
+def _relabelled(operator: str, tensor: Tensor, *args: Any) -> Tensor:
+    result = _call(operator, tensor, *args)
+    # A wrapper's handler does not see this handle made, and so gives it no attributes.
+    if tensor._is_wrapper and type(result) is type(tensor):
+        vars(result).update(vars(tensor))
+    return result
+
+
 def _spelled(names: Sequence[Name]) -> list[str | None]:
     return ["..." if isinstance(name, EllipsisType) else name for name in names]
 
@@ -54,9 +62,9 @@ def _renamed(operator: str, tensor: Tensor, names: Sequence[Name], pairs: dict[s
     if names and pairs:
         raise InvalidValueError(f"{operator} takes names in order or by keyword, not both")
     if pairs:
-        return _call(f"{operator}.pairs", tensor, list(pairs), list(pairs.values()))
+        return _relabelled(f"{operator}.pairs", tensor, list(pairs), list(pairs.values()))
     drops_all = not names or tuple(names) == (None,)
-    return _call(operator, tensor, None if drops_all else _spelled(names))
+    return _relabelled(operator, tensor, None if drops_all else _spelled(names))
 
 
 @overridable
@@ -73,7 +81,7 @@ def rename_(self: Tensor, /, *names: Name, **pairs: str | None) -> Tensor:
 @overridable
 def refine_names(self: Tensor, *names: Name) -> Tensor:
     """Names the wildcards. The other names must stay as they are."""
-    return _call("refine_names", self, _spelled(names))
+    return _relabelled("refine_names", self, _spelled(names))
 
 
 @overridable

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
@@ -134,12 +135,17 @@ class PluginMode(Mode, ContextDecorator):
         return f"<keyrail mode {self._given.name()}>"
 
 
+def _word(option: str, value: object) -> str:
+    if isinstance(value, bytes | os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, list | tuple | set | dict | io.IOBase):
+        raise TypeError(f"the option {option!r} takes text, a number or a path, not {value!r}")
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def mode(name: str, /, **options: object) -> PluginMode:
-    """A plugin's mode: `mode("logging", level="dispatch")`."""
-    words = {
-        key: str(value).lower() if isinstance(value, bool) else str(value)
-        for key, value in options.items()
-    }
+    """A plugin's mode: `mode("logging", level="dispatch")`. None leaves an option out."""
+    words = {key: _word(key, value) for key, value in options.items() if value is not None}
     return PluginMode(_C.Mode.of_plugin(name, words))
 
 
@@ -166,7 +172,8 @@ def no_names() -> PluginMode:
 def _mode_of_type(cls: type[Tensor]) -> Mode:
     """A wrapper serves as a dispatch mode, and any other subclass as a function mode."""
     if "_plugin_type" in vars(cls) and issubclass(cls, PluginTensor):
-        return PluginMode(_C.Mode.of_type(_subclasses.number_of(cls), FUNCTION))
+        level = DISPATCH if cls.__keyrail_function__ is None else FUNCTION
+        return PluginMode(_C.Mode.of_type(_subclasses.number_of(cls), level))
     level = DISPATCH if _subclasses.is_wrapper(cls) else FUNCTION
     handler = getattr(cls, _HANDLERS[level])
     if handler is None or cls is Tensor:

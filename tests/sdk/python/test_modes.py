@@ -322,7 +322,23 @@ def test_a_mode_lives_while_it_is_entered_and_no_longer():
     assert reference() is None
 
 
+def test_an_option_that_is_none_is_left_out(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    with keyrail.mode("logging", file=None):
+        X + X
+    assert "aten::add" in capfd.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_plugins_wrapper_type_is_enabled_as_a_dispatch_mode():
+    wrapper = type(keyrail.ops.int8_weight.wrap(keyrail.ones(1, 1)))
+    with modes.enable(wrapper) as entered:
+        assert modes.mode_stack("dispatch") == [entered]
+
+
 def test_bad_options_are_errors(tmp_path):
+    with pytest.raises(TypeError, match="filter"):
+        keyrail.mode("logging", filter=["add", "mul"])
     with pytest.raises(ValueError, match=r"(?s)colour.*filter"):
         keyrail.mode("logging", colour="red")
     with pytest.raises(LookupError, match="nope"):

@@ -10,6 +10,7 @@ import pytest
 from keyrail.nn import functional
 
 import keyrail
+from recording import Boxed
 
 CASES = json.loads((Path(__file__).parents[2] / "fixtures/named.json").read_text())
 WORDS = {
@@ -80,6 +81,12 @@ def test_align_to_moves_the_elements_with_their_names():
 )
 def test_a_dimension_that_passes_through_keeps_its_name(layer):
     assert layer(keyrail.ones(2, 3, 4, 4, names=tuple("NCHW"))).names == tuple("NCHW")
+
+
+def test_a_wrapper_keeps_its_attributes_when_its_names_change():
+    x = Boxed(keyrail.tensor([[1, 2], [3, 4]])).rename("R", "C")
+    assert x.sum("R").inner.tolist() == [4, 6]
+    assert x.refine_names(..., "C").rename(C="K").inner is x.inner
 
 
 def test_names_are_printed():
