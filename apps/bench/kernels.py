@@ -111,11 +111,13 @@ def tables() -> Iterator[Table]:
 
 def call_times(work: Callable[[], Any]) -> Iterator[float]:
     """The first call is not timed, since it finds the other side's data in the caches."""
+    # One thread's own clock leaves out the time that other programs take from it.
+    clock = time.thread_time if torch.get_num_threads() == 1 else time.perf_counter
     work()
     for _ in range(CALLS_PER_TURN):
-        start = time.perf_counter()
+        start = clock()
         work()
-        yield time.perf_counter() - start
+        yield clock() - start
 
 
 def measure(name: str, kernel: Kernel, operands: tuple[Any, ...], rounds: int) -> list[float]:
