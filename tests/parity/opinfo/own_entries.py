@@ -99,6 +99,12 @@ def columns_of_images(make):
     yield SampleInput(make(1, 12, 12), [7, 8], [3, 2], [2, 1], [1, 0], [2, 2])
 
 
+@samples_for("embedding")
+def tables_and_indices(make):
+    for shape in SHAPES:
+        yield SampleInput(make(6, 5), make(shape, dtype=torch.int64, low=0, high=6))
+
+
 @samples_for("native_dropout")
 def dropout_rates(make):
     for shape, rate, is_training in itertools.product(SHAPES[::-1], (0.3, 0, 1), (True, False)):
