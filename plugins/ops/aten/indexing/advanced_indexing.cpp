@@ -1,5 +1,6 @@
 // Indexing by lists of tensors and masks, as in `x[rows, :, columns]` and `x[x > 0] = 1`.
 #include "declarations.hpp"
+#include "devices/transfer.hpp"
 #include "indexing/index_tensors.hpp"
 #include "rules/overlap.hpp"
 #include "rules/requirements.hpp"
@@ -25,8 +26,22 @@ bool are_plain(TensorList indices, const Tensor& self) {
   return plain;
 }
 
+// As in `x[mask] = number`, which is good however many elements the mask picks.
+bool fills_mask(TensorList indices, const Tensor& values) {
+  const auto is_given = [](const Tensor& index) { return static_cast<bool>(index); };
+  return values.numel() == 1 && std::count_if(indices.begin(), indices.end(), is_given) == 1 &&
+         is_mask(*std::find_if(indices.begin(), indices.end(), is_given));
+}
+
+// What `where` would give if it picked one element.
+std::vector<Tensor> any_position(const Tensor& mask) {
+  const Tensor column = empty({std::min<int64_t>(mask.numel(), 1)}, DType::int64, mask.device());
+  std::vector<Tensor> columns(mask.dim(), column);
+  return columns;
+}
+
 // A mask covers as many dimensions as it has, and becomes one index for each.
-std::vector<Tensor> plain_indices(TensorList indices, const Tensor& self) {
+std::vector<Tensor> plain_indices(TensorList indices, const Tensor& self, bool needs_count = true) {
   std::vector<Tensor> plain;
   for (const Tensor& index : indices) {
     if (!index || !is_mask(index)) {
@@ -39,7 +54,8 @@ std::vector<Tensor> plain_indices(TensorList indices, const Tensor& self) {
       fail(ErrorKind::index, "the mask ", index, " does not match the sizes of ", self,
            " from dimension ", first, " on");
     }
-    for (const Tensor& column : where(index)) {
+    const bool is_read = needs_count || has_data(index.device());
+    for (const Tensor& column : is_read ? where(index) : any_position(index)) {
       plain.push_back(plain_index(column, self));
     }
   }
@@ -68,8 +84,10 @@ bool is_host_number(const Tensor& values, const Tensor& self) {
 }
 
 void index_put_shape(Shapes& out, const Tensor& self, TensorList indices, const Tensor& values,
-                     bool /*accumulate*/) {
-  require_same_dtype("values", values, "self", self);
+                     bool accumulate) {
+  if (accumulate || !fills_mask(indices, values) || !values.device().is_host()) {
+    require_same_dtype("values", values, "self", self);
+  }
   check_writable(self);
   const auto shared = [&](const Tensor& x) { return overlaps(x, self); };
   if (!are_plain(indices, self) || is_host_number(values, self) || shared(values) ||
@@ -83,8 +101,11 @@ void index_put_shape(Shapes& out, const Tensor& self, TensorList indices, const 
 Tensor adapt_index_put(const Tensor& self, TensorList indices, const Tensor& values,
                        bool accumulate) {
   const auto apart = [&](const Tensor& x) { return overlaps(x, self) ? clone(x) : x; };
-  std::vector<Tensor> plain = plain_indices(indices, self);
+  std::vector<Tensor> plain = plain_indices(indices, self, !fills_mask(indices, values));
   std::transform(plain.begin(), plain.end(), plain.begin(), apart);
+  if (values.dtype() != self.dtype()) {
+    return index_put_(self, plain, full({}, values.item(), self.dtype(), self.device()));
+  }
   const Tensor source = is_host_number(values, self) ? values.to(self.device()) : apart(values);
   return index_put_(self, plain, source, accumulate);
 }

@@ -65,8 +65,14 @@ Tensor repeated_positions(const Tensor& counts, std::optional<int64_t> output_si
   require_rank("repeats", counts, 1);
   check_dtype(counts.dtype(), dtype_set({DType::int32, DType::int64}));
   const bool is_readable = has_data(counts.device());
-  if (is_readable && counts.numel() > 0 && amin(counts).item().to<int64_t>() < 0) {
-    fail(ErrorKind::value, "repeats cannot be negative, got ", amin(counts).item());
+  if (is_readable && counts.numel() > 0) {
+    if (const auto least = amin(counts).item().to<int64_t>(); least < 0) {
+      fail(ErrorKind::value, "repeats cannot be negative, got ", least);
+    }
+    if (const auto most = amax(counts).item().to<int64_t>(); most > INT64_MAX / counts.numel()) {
+      fail(ErrorKind::value, counts.numel(), " repeats of up to ", most,
+           " may overflow a 64-bit count");
+    }
   }
   const int64_t total =
       output_size && !is_readable ? *output_size : sum(counts).item().to<int64_t>();

@@ -32,6 +32,20 @@ TEST_CASE("index_put_ reads indices and values as they were before it wrote") {
   CHECK(y.to_vector<int64_t>() == Ints{30, 20, 10});
 }
 
+TEST_CASE("one value under a mask may have any dtype, if it fits") {
+  const Tensor x = zeros({2}, DType::uint8);
+  const Tensor mask = Tensor::of<bool>({false, true});
+  CHECK(floats_of(index_put_(x, {mask}, longs({7}))) == Floats{0, 7});
+  CHECK(error_of([&] { index_put_(x, {mask}, longs({300})); }) == Contains("300"));
+  CHECK(error_of([&] { index_put_(x, {longs({1})}, longs({7})); }) == Contains("one dtype"));
+}
+
+TEST_CASE("repeats whose sum wraps round are refused") {
+  CHECK(error_of([] {
+          repeat_interleave(counting({3}), longs({INT64_MAX, INT64_MAX, 5}));
+        }) == Contains("overflow a 64-bit count"));
+}
+
 TEST_CASE("index_add sums repeated indices") {
   CHECK(index_add(longs({1, 1}), 0, longs({1, 1}), longs({2, 3}), 10).to_vector<int64_t>() ==
         Ints{1, 51});

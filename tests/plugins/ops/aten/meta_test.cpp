@@ -27,6 +27,15 @@ TEST_CASE("meta keeps strides, views and the identity of what is written in plac
   CHECK(shares_storage(kr::select(x, 0, 1), x));
 }
 
+TEST_CASE("meta writes one value under a mask, since the number of elements does not matter") {
+  const Tensor x = shape({2, 3});
+  CHECK(kr::index_put_(x, {x > 0}, kr::zeros({})).is(x));
+  CHECK(error_of([&] { kr::index_put_(x, {kr::t(x) > 0}, shape({})); }) ==
+        Contains("does not match the sizes"));
+  CHECK(error_of([&] { kr::index_put_(x, {x > 0}, shape({4})); }) ==
+        Contains("depend on the elements"));
+}
+
 TEST_CASE("meta refuses what the cpu refuses") {
   CHECK(error_of([] { kr::mm(shape({2, 3}), shape({4, 5})); }) == Contains("3 and 4 differ"));
   CHECK(error_of([] { kr::mm(shape({2, 3}), counting({3, 2})); }) == Contains("one device"));
