@@ -247,8 +247,11 @@ constexpr std::string_view general_operators =
     "atleast_1d atleast_2d atleast_3d broadcast_tensors meshgrid cartesian_prod "
     "stack hstack vstack dstack column_stack block_diag repeat tile repeat_interleave "
     "flip fliplr flipud rot90 roll diff diag diag_embed diagflat tril triu pad constant_pad_nd "
+    "reflection_pad1d reflection_pad2d reflection_pad3d _pad_circular "
+    "replication_pad1d replication_pad2d replication_pad3d "
     "slice_scatter select_scatter diagonal_scatter as_strided_scatter index_put masked_select "
-    "sum mean equal count_nonzero mm matmul mv dot outer addmm baddbmm linear einsum tensordot ";
+    "sum mean equal count_nonzero mm matmul mv dot inner outer addmm addmv baddbmm linear "
+    "einsum tensordot ";
 
 std::unordered_set<std::string_view> words_of(std::string_view text) {
   std::unordered_set<std::string_view> words;

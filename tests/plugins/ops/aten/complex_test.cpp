@@ -48,9 +48,17 @@ TEST_CASE("sums, products of matrices and indexing carry both parts") {
   CHECK(floats_of(kr::view_as_real(kr::sum(z))) == Floats{4, -2});
   CHECK(floats_of(kr::view_as_real(kr::matmul(z, z))) == Floats{-10, -20});
   CHECK(floats_of(kr::view_as_real(kr::vdot(z, z))) == Floats{30, 0});
+  CHECK(floats_of(kr::view_as_real(kr::inner(z, z))) == Floats{-10, -20});
   CHECK(floats_of(kr::view_as_real(kr::cat({kr::flip(z, {0}), counting({1})}))) ==
         Floats{3, -4, 1, 2, 0, 0});
   CHECK(ints_of(z == tensor_of({{1, -4}, {3, -4}})) == Ints{0, 1});
+}
+
+TEST_CASE("a complex signal can be padded with its own elements") {
+  const Tensor z = kr::unsqueeze(tensor_of({{1, 2}, {3, 4}}), 0);
+  CHECK(floats_of(kr::view_as_real(kr::pad(z, {1, 0}, "reflect"))) == Floats{3, 4, 1, 2, 3, 4});
+  CHECK(floats_of(kr::view_as_real(kr::pad(z, {1, 0}, "replicate"))) == Floats{1, 2, 1, 2, 3, 4});
+  CHECK(floats_of(kr::view_as_real(kr::pad(z, {0, 1}, "circular"))) == Floats{1, 2, 3, 4, 1, 2});
 }
 
 TEST_CASE("the parts are views, and in-place forms write both") {
