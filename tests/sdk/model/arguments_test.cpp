@@ -54,6 +54,17 @@ TEST_CASE("named tuples and dataclasses name their members") {
   CHECK(last_path("collections.OrderedDict", "[5, 7]") == "output[1]['rest'][7]");
 }
 
+TEST_CASE("a complex number in the graph is an operand of arithmetic, and of nothing else") {
+  EditedModel edited("pt2/nested.pt2");
+  edited.replace(R"("other", "arg": {"as_int": 1})",
+                 R"("other", "arg": {"as_complex": {"real": 1.0, "imag": 2.0}})");
+  const kr::Output output = edited.load().method().run(inputs_of("nested"));
+  CHECK(kr::imag(output[1]["rest"][0].tensor()).to_vector<float>() ==
+        std::vector{-2.F, -2.F, -2.F});
+  edited.replace("aten.sub.Tensor", "aten.fmod.Tensor");
+  CHECK(edited.load_error() == Contains("'as_complex' are not supported"));
+}
+
 TEST_CASE("slots tell dtypes, dynamic sizes, fixed values and writes") {
   const kr::Method transformer = load("transformer").method();
   const kr_slot& first = *transformer.inputs()[0];

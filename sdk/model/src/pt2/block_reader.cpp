@@ -1,6 +1,7 @@
 #include "block_reader.hpp"
 
 #include "autocast.hpp"
+#include "complex_numbers.hpp"
 #include "sites.hpp"
 
 namespace keyrail::model {
@@ -254,7 +255,17 @@ void BlockReader::read_call(const std::string& op, Arguments inputs, Arguments o
   Node node{.kind = NodeKind::call, .name = op};
   cast_ = cast_for(op, inputs, outputs);
   for (const JsonView input : inputs) {
-    node.inputs.push_back({use(input["arg"]), input["name"].string()});
+    const std::string& name = input["name"].string();
+    const JsonView choice = input["arg"].choice();
+    const bool is_complex_operand = choice.key() == "as_complex" && name == "other" &&
+                                    !outputs.empty() && outputs[0].choice().key() == "as_tensor";
+    if (const auto overload = is_complex_operand ? overload_for_complex(op) : std::nullopt) {
+      const JsonView result = source_["tensor_values"][*name_in(outputs[0].choice())];
+      node.name = *overload;
+      node.inputs.push_back({constant(complex_operand(choice, read_dtype(result["dtype"]))), name});
+    } else {
+      node.inputs.push_back({use(input["arg"]), name});
+    }
   }
   cast_.reset();
   add_call(std::move(node), outputs);
