@@ -8,6 +8,12 @@ bool works_in_place(const NamedCall& call) {
   return (plan.op->arguments[plan.inputs.front()]->flags & KR_ARGUMENT_WRITTEN) != 0;
 }
 
+// With no dimension listed, all go or none do. The result's rank tells which, and `give` heeds it.
+DimNames reduced(const NamedCall& call) {
+  const DimNames names = call.names();
+  return call.flag("keepdim") ? names : names.without(call.dims(0, names.size()));
+}
+
 }  // namespace
 
 void untouched(NamedCall& call) { call.run(); }
@@ -45,13 +51,14 @@ void pointwise(NamedCall& call) {
   call.give(names);
 }
 
-void reduction(NamedCall& call) {
-  const DimNames names = call.names();
-  if (call.flag("keepdim")) {
-    return call.give(names);
+void reduction(NamedCall& call) { call.give(reduced(call)); }
+
+void quantile(NamedCall& call) {
+  DimNames names = call.names(1);
+  if (call.flag("keepdim") || call.argument("dim").kind != KR_NONE) {
+    names.extend(reduced(call));
   }
-  const Dims dims = call.dims(0, names.size());
-  call.give(dims.empty() ? DimNames() : names.without(dims));
+  call.give(names);
 }
 
 // The decomposition was written without names, as a model was.

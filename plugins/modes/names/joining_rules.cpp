@@ -204,6 +204,16 @@ void gather(NamedCall& call) {
   call.give(names);
 }
 
+void index_select(NamedCall& call) {
+  DimNames names = call.names(0);
+  const DimNames chosen = call.names(1);
+  const Dims dims = call.dims(0, names.size());
+  if (dims.size() == 1 && chosen.size() == 1 && chosen[0] != nullptr) {
+    names[dims[0]] = chosen[0];
+  }
+  call.give(names);
+}
+
 // The indices' dimensions replace those that they index: in their place if these are adjacent, and
 // otherwise in front.
 void index(NamedCall& call) {

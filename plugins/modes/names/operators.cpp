@@ -52,6 +52,12 @@ Words expanded(const Tensor& x, Given given) {
 
 Tensor alias_of(const Tensor& x) { return wrap_like(x, x); }
 
+// A new handle would lack what a host has attached, such as a Python wrapper's attributes.
+Tensor unshared(Tensor x) {
+  const bool is_shared = __atomic_load_n(&x.raw()->references, __ATOMIC_ACQUIRE) > 1;
+  return is_shared ? alias_of(x) : std::move(x);
+}
+
 Tensor named(Tensor x, const Words& words) {
   x.set_names(words);
   return x;
@@ -140,7 +146,7 @@ Tensor aligned(const Tensor& x, const Words& order) {
   for (const int64_t d : added) {
     view = unsqueeze.call(view, d);
   }
-  return named(alias_of(view), words);
+  return named(unshared(std::move(view)), words);
 }
 
 Tensor align_to(const Tensor& x, Given names) { return aligned(x, words_of(names)); }
@@ -158,8 +164,8 @@ Words spliced(const Tensor& x, int64_t first, int64_t last, const Words& parts) 
 
 Tensor flatten_range(const Tensor& x, int64_t first, int64_t last, const kr_value& name) {
   static const Operator op("aten::flatten.using_ints");
-  const Tensor flat = op.call(x, first, last);
-  return named(alias_of(flat), spliced(x, first, last, {word_of(name)}));
+  Tensor flat = op.call(x, first, last);
+  return named(unshared(std::move(flat)), spliced(x, first, last, {word_of(name)}));
 }
 
 Tensor flatten(const Tensor& x, IntList dims, const kr_value& name) {
@@ -181,8 +187,8 @@ Tensor unflatten(const Tensor& x, int64_t dim, IntList sizes, Given names) {
     fail(ErrorKind::value, "expected ", sizes.size(), " names, one for each size in ", sizes,
          ", got ", names.size());
   }
-  const Tensor split = op.call(x, dim, sizes);
-  return named(alias_of(split), spliced(x, dim, dim, words_of(names)));
+  Tensor split = op.call(x, dim, sizes);
+  return named(unshared(std::move(split)), spliced(x, dim, dim, words_of(names)));
 }
 
 }  // namespace

@@ -46,6 +46,9 @@ constexpr Entry table[] = {
     {"one_hot view_as_real", by_labels, "*->*_"},
     {"view_as_complex", by_labels, "*_->*"},
     {"stft", by_labels, "*t->*_t"},
+    {"istft", by_labels, "*_t->*t"},
+    {"col2im", by_labels, "*__->*___"},
+    {"multinomial", by_labels, "*_->*_"},
     {"mT mH adjoint", by_labels, "*ab->*ba"},
     {"matmul linalg_matmul", matmul},
     {"einsum", einsum},
@@ -53,12 +56,15 @@ constexpr Entry table[] = {
     {"inner", inner},
     {"convolution _convolution conv?d conv_transpose?d", convolution},
 
-    {"copy", pointwise},
+    {"copy masked_fill complex polar frexp ldexp float_power nextafter normal cross linalg_cross",
+     pointwise},
     {"count_nonzero", reduction},
+    {"quantile nanquantile", quantile},
     {"cat concat concatenate", concatenation},
     {"stack", stack},
     {"gather take_along_dim", gather},
     {"index _unsafe_index", index},
+    {"index_select", index_select},
     {"select unbind", without_dim},
     {"squeeze", squeeze},
     {"unsqueeze", unsqueeze},
@@ -67,20 +73,23 @@ constexpr Entry table[] = {
     {"transpose swapaxes swapdims", transpose},
     {"t numpy_T matrix_H", reversed},
     {"diagonal linalg_diagonal", diagonal},
+    {"diag_embed", diag_embed},
     {"unfold", unfold},
     {"flatten", flatten},
     {"unflatten", unflatten},
     {"view _unsafe_view view_as reshape reshape_as _reshape_alias ravel", reshape},
     {"expand expand_as broadcast_to repeat tile", trailing},
-    {"as_strided set resize resize_as new_*", nameless},
+    {"as_strided set resize resize_as new_* pdist _pdist_forward combinations histogram*",
+     nameless},
     {"linalg_vecdot linalg_multi_dot chain_matmul cosine_similarity pairwise_distance dist isclose "
      "broadcast_tensors [hvd]stack column_stack row_stack mse_loss *l1_loss huber_loss "
-     "binary_cross_entropy* kl_div",
+     "binary_cross_entropy* kl_div poisson_nll_loss soft_margin_loss *_embedding_loss "
+     "margin_ranking_loss triplet_margin_loss",
      by_checked_parts},
 
     {"clone contiguous to _to_copy type_as detach alias lift_fresh *_like fill zero real imag conj "
      "_conj resolve_* slice narrow *split* *chunk flip roll tril triu pad *_pad?d constant_pad_nd "
-     "scatter* *_scatter index_select index_add index_copy index_fill index_put index_reduce cum* "
+     "scatter* *_scatter put index_add index_copy index_fill index_put index_reduce cum* "
      "logcumsumexp diff *sort topk bucketize *softmax *_norm *batch_norm* *dropout glu prelu "
      "*pool?d* *upsample_* pixel_*shuffle channel_shuffle fft_* _fft_* bernoulli poisson "
      "frexp put",

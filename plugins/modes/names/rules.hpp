@@ -16,6 +16,8 @@ void same(NamedCall& call);
 void trailing(NamedCall& call);
 void pointwise(NamedCall& call);
 void reduction(NamedCall& call);
+/// A reduction, behind the dimension of its second input.
+void quantile(NamedCall& call);
 /// For an operator with no rule: the names that the calls of its decomposition leave, or none.
 void by_parts(NamedCall& call);
 /// The same, where a clash among the parts is the caller's mistake.
@@ -31,6 +33,7 @@ void movedim(NamedCall& call);
 void transpose(NamedCall& call);
 void reversed(NamedCall& call);
 void diagonal(NamedCall& call);
+void diag_embed(NamedCall& call);
 void unfold(NamedCall& call);
 void flatten(NamedCall& call);
 void unflatten(NamedCall& call);
@@ -52,6 +55,7 @@ void convolution(NamedCall& call);
 void concatenation(NamedCall& call);
 void stack(NamedCall& call);
 void gather(NamedCall& call);
+void index_select(NamedCall& call);
 void index(NamedCall& call);
 
 }  // namespace keyrail::names

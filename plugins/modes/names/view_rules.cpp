@@ -128,6 +128,20 @@ void diagonal(NamedCall& call) {
   call.give(rest);
 }
 
+// The last dimension becomes two new ones.
+void diag_embed(NamedCall& call) {
+  DimNames names = call.names();
+  const Dims first = call.dims(0, names.size() + 1);
+  const Dims second = call.dims(1, names.size() + 1);
+  if (first.empty() || second.empty() || first[0] == second[0]) {
+    return call.give_none();
+  }
+  names.erase(names.size() - 1);
+  names.insert(std::min(first[0], second[0]), nullptr);
+  names.insert(std::max(first[0], second[0]), nullptr);
+  call.give(names);
+}
+
 void unfold(NamedCall& call) {
   DimNames names = call.names();
   names.push_back(nullptr);

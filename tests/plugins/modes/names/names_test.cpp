@@ -138,6 +138,35 @@ TEST_CASE("a name stands wherever an operator takes a dimension") {
   CHECK_FAILS(call("softmax.int", kr::zeros({2}), "N"), "\"N\" is not found");
 }
 
+TEST_CASE("a name finds its dimension when its tensor is broadcast to a higher rank") {
+  const Tensor sums = call("linalg_vecdot", named("C", {2}), named("N C", {2, 2}), "C");
+  CHECK(names_of(sums) == "N");
+  CHECK(sums.to_vector<float>() == std::vector<float>{1, 3});
+}
+
+TEST_CASE("operators that pair elements check names, though they are made of other operators") {
+  const Tensor x = named("R C", {3, 3});
+  for (const char* name : {"complex", "polar", "ldexp.Tensor", "float_power.Tensor_Tensor",
+                           "nextafter", "normal.Tensor_Tensor", "linalg_cross"}) {
+    CAPTURE(name);
+    CHECK(names_of(call(name, x, x)) == "R C");
+    CHECK_FAILS(call(name, x, kr::t(x)), "do not match");
+  }
+  CHECK(names_of(kr::masked_fill(x, x > 0, 1)) == "R C");
+  CHECK_FAILS(kr::masked_fill(x, kr::t(x) > 0, 1), "do not match");
+  CHECK_FAILS(call("soft_margin_loss", x, kr::t(x)), "do not match");
+}
+
+TEST_CASE("a dimension that an operator uses up does not lend its name to a new one") {
+  const Tensor shares = Tensor::of<float>({0.25, 0.5, 0.75});
+  CHECK(names_of(call("quantile", nch(), shares, "C")) == "* N H");
+  CHECK(names_of(call("quantile", nch(), kr::rename(shares, {"Q"}), "C", true)) == "Q N C H");
+  CHECK(names_of(call("quantile", nch(), kr::rename(shares, {"Q"}))) == "Q");
+  CHECK(names_of(call("pdist", named("N D", {3, 2}))) == "*");
+  CHECK(names_of(call("multinomial", named("N C", {2, 3}), 2)) == "N *");
+  CHECK(names_of(call("diag_embed", nch(), 0, 3, 1)) == "N * C *");
+}
+
 TEST_CASE("a dimension that passes through keeps its name, and a new or merged one has none") {
   const Tensor x = nch();
   const Tensor picks = kr::rename_(Tensor::of<int64_t>({1, 0}), {"K"});
@@ -157,6 +186,8 @@ TEST_CASE("a dimension that passes through keeps its name, and a new or merged o
   CHECK(names_of(std::get<1>(kr::max(x, 1))) == "N H");
   CHECK(names_of(kr::index(x, {Tensor(), picks})) == "N K H");
   CHECK(names_of(kr::index(x, {picks, Tensor(), picks})) == "K C");
+  CHECK(names_of(kr::index_select(x, 1, picks)) == "N K H");
+  CHECK(names_of(call("all.dims", x, IntList())) == "N C H");
   CHECK(names_of(kr::embedding(named("V E", {2, 3}), picks)) == "K E");
   CHECK(names_of(kr::as_strided(x, {2, 3, 4}, {1, 1, 1})) == "* * *");
   CHECK(names_of(x) == "N C H");
