@@ -56,7 +56,7 @@ struct Weight {
   bool is_transposed;
 };
 
-Tensor wrap(const Tensor& matrix) {
+Tensor quantized(const Tensor& matrix) {
   if (matrix.dim() != 2 || !is_floating(matrix.dtype())) {
     fail(ErrorKind::type, "expected a matrix of floats, got ", matrix);
   }
@@ -78,6 +78,12 @@ Tensor wrap(const Tensor& matrix) {
     fail(ErrorKind::value, matrix, " holds a NaN or an infinity, which int8 cannot");
   }
   return weight.wrapper();
+}
+
+Tensor wrap(const Tensor& matrix) {
+  Tensor weight = quantized(matrix);
+  weight.set_names(matrix.names());
+  return weight;
 }
 
 Tensor dequantized(const Tensor& x) {

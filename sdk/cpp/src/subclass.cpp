@@ -7,6 +7,16 @@ namespace {
 
 static_assert(sizeof(Field) == sizeof(kr_field));
 
+Tensor read_only(const Tensor& x) {
+  const Storage own = x.storage();
+  if (!own || x.raw()->layout != KR_LAYOUT_STRIDED) {
+    return x;
+  }
+  const Storage lent = Storage::wrap(own.device(), own.handle(), own.nbytes(), KR_STORAGE_READ_ONLY,
+                                     std::make_shared<Storage>(own));
+  return Tensor::over(lent, x.dtype(), x.sizes(), x.strides(), x.storage_offset());
+}
+
 // Call keeps its context from all but the classes that derive from it.
 struct OpenCall : Call {
   explicit OpenCall(const Call& call) : Call(call) {}
@@ -81,7 +91,9 @@ Results call_unwrapped(const Call& call, TensorType type, Tensor (*unwrap)(const
         fail(ErrorKind::unsupported, "cannot write to \"", parameter.name, "\": a tensor of type ",
              TensorType::of(tensor).name(), " is read-only");
       }
-      return unwrap(tensor);
+      // A write through a view would reach only the unwrapped copy, and be lost.
+      const bool is_viewed = (parameter.flags & KR_ARGUMENT_ALIASED) != 0;
+      return is_viewed ? read_only(unwrap(tensor)) : unwrap(tensor);
     };
     args[i] = replacements.emplace_back(map_tensors(args[i], plain)).raw();
   }

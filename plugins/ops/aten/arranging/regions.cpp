@@ -36,13 +36,14 @@ Tensor diagonal_scatter(const Tensor& x, const Tensor& source, int64_t offset, i
                      [&](const Tensor& all) { return diagonal(all, offset, dim1, dim2); });
 }
 
-// The region is measured in x's storage, so all of that is copied.
+// The region is measured in x's storage, so all of that is copied. A wrapper has only its elements.
 Tensor strided_scatter(const Tensor& x, const Tensor& source, IntList sizes, IntList strides,
                        std::optional<int64_t> offset) {
   require_sizes("src", source, sizes);
   const bool is_expanded = std::count(x.strides().begin(), x.strides().end(), 0) > 0;
-  const Tensor own = is_expanded ? clone(x) : x;
-  const auto capacity = static_cast<int64_t>(own.storage().nbytes() / x.element_size());
+  const Tensor own = is_expanded || !x.storage() ? clone(x) : x;
+  const int64_t capacity =
+      own.storage() ? static_cast<int64_t>(own.storage().nbytes() / x.element_size()) : own.numel();
   const Tensor all = clone(as_strided(own, {capacity}, {1}, 0));
   copy_(as_strided(all, sizes, strides, offset.value_or(own.storage_offset())), source);
   return as_strided(all, own.sizes(), own.strides(), own.storage_offset());

@@ -67,6 +67,18 @@ void copy_between_devices(const Tensor& target, const Tensor& source, bool non_b
     return;
   }
   check_has_data(source.device());
+  // A wrapper has no bytes to move. Its handler copies to or from a plain tensor on its own device.
+  if (!source.storage()) {
+    const Tensor plain = Tensor::empty(source.sizes(), source.dtype(), source.device());
+    copy_(plain, source);
+    return copy_between_devices(target, plain, non_blocking);
+  }
+  if (!target.storage()) {
+    const Tensor plain = Tensor::empty(target.sizes(), target.dtype(), target.device());
+    copy_between_devices(plain, source, non_blocking);
+    copy_(target, plain);
+    return;
+  }
   if (target.device().is_host()) {
     download(target, source);
     return;

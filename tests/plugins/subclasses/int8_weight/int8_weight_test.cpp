@@ -79,8 +79,25 @@ TEST_CASE("what int8 cannot hold is refused, and so are writes and wrong sizes")
   CHECK(error_of([] { wrap(kr::ones({2, 2}) / 0); }) == Contains("a NaN or an infinity"));
   CHECK(error_of([] { wrap(kr::zeros({2, 2}) / 0); }) == Contains("a NaN or an infinity"));
   CHECK(error_of([&] { kr::mul_(weight, 2); }) == Contains("int8_weight is read-only"));
+  CHECK(error_of([&] { kr::zero_(kr::select(weight, 0, 1)); }) == Contains("read-only"));
   CHECK(error_of([&] { kr::linear(kr::ones({2}), weight); }) == Contains("inner sizes"));
   CHECK(error_of([&] { kr::linear(kr::ones({3}), weight, kr::ones({5})); }) == Contains("bias"));
+}
+
+TEST_CASE("operators that move a storage's bytes get the floats") {
+  kr::add_search_folder(DEFERRED_FOLDER);
+  const Tensor weight = wrap(Tensor::of<float>({127, 1, -2, 127}, {2, 2}));
+  const Tensor moved = weight.to(kr::Device("deferred"));
+  CHECK(moved.to_vector<float>() == Floats{127, 1, -2, 127});
+  CHECK(error_of([&] { kr::copy_(weight, moved); }) == Contains("int8_weight is read-only"));
+  CHECK(kr::as_strided_scatter(weight, kr::zeros({2}), {2}, {3}).to_vector<float>() ==
+        Floats{0, 1, -2, 0});
+}
+
+TEST_CASE("a wrapped matrix keeps its names") {
+  const Tensor matrix = waves({4, 3});
+  matrix.set_names({"O", "I"});
+  CHECK(kr::t(wrap(matrix)).names() == std::vector<std::string>{"I", "O"});
 }
 
 TEST_CASE("a model's weights are wrapped as it loads, on any device") {
