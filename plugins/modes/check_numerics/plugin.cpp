@@ -129,8 +129,9 @@ class CheckNumerics : public Mode {
   Level level_;
   bool allows_infinities_;
   OperatorPatterns ignored_;
-  OperatorPatterns uninitialised_{"aten::*empty|aten::resize_|aten::set_"};
-  OperatorPatterns overwriting_{"aten::copy_|aten::fill_."};
+  OperatorPatterns uninitialised_{"aten::*empty|aten::resize|aten::set_"};
+  OperatorPatterns overwriting_{
+      "aten::copy_|aten::fill_.|aten::normal_|aten::log_normal_|aten::exponential_|aten::cauchy_"};
 };
 
 }  // namespace

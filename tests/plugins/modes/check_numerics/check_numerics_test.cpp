@@ -51,6 +51,8 @@ TEST_CASE("memory that was never written is neither an input nor a result") {
           kr::empty({4}, DType::float32);
         }) == passes);
   CHECK(verdict([] { kr::log_out(floats({NAN}), floats({0})); }) == Contains("made an infinity"));
+  CHECK(verdict([] { kr::Operator("aten::log_normal_").call(floats({NAN}), 1000.0, 1.0); }) ==
+        Contains("made an infinity"));
   const Tensor half = floats({NAN}).to(DType::float16);
   CHECK(verdict([&] { kr::copy_(half, floats({1e6})); }) == Contains("aten::copy_: made an inf"));
 }
