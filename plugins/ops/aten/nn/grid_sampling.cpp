@@ -102,6 +102,7 @@ Tensor sum_by_rows(const Tensor& planes, const std::vector<Tap>& rows,
   Tensor total;
   for (const Tap& row : rows) {
     std::vector<Tap> taps;
+    taps.reserve(columns.size());
     for (const Tap& column : columns) {
       taps.push_back(crossed({row.offset, row.is_inside, {}}, column, width));
     }

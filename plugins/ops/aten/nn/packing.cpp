@@ -71,6 +71,7 @@ std::tuple<Tensor, Tensor> unpack(const Tensor& data, const Tensor& batch_sizes,
 std::vector<int64_t> read_batch_sizes(const Tensor& batch_sizes, const Tensor& data) {
   require_rank("data", data, 1, KR_MAX_DIMS);
   std::vector<int64_t> sizes = read_descending("batch_sizes", batch_sizes, data.size(0));
+  // NOLINTNEXTLINE(bugprone-fold-init-type): none is negative, and an unsigned sum may wrap
   if (std::accumulate(sizes.begin(), sizes.end(), uint64_t{0}) != uint64_t(data.size(0))) {
     fail(ErrorKind::value, "batch_sizes must add up to the first size of ", data, ", got ",
          IntList(sizes));

@@ -130,6 +130,7 @@ std::vector<Tensor> derivatives(Call& call) {
     fail(ErrorKind::value, "edge_order must be 1 or 2, got ", edge_order);
   }
   std::vector<Tensor> results;
+  results.reserve(dims.size());
   for (size_t i = 0; i < dims.size(); ++i) {
     results.push_back(derivative(x, dims[i], spacings[i], edge_order));
   }

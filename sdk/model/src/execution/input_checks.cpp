@@ -83,6 +83,7 @@ void InputChecks::check_count(size_t count) const {
     return;
   }
   std::vector<std::string> expected;
+  expected.reserve(leaves_.size());
   for (size_t i = 0; i < leaves_.size(); ++i) {
     expected.push_back(
         text(printable(leaves_[i]->path), ": ", to_text(parameter(i).type, function_.graph)));
@@ -165,6 +166,7 @@ void InputChecks::check_guard(const Guard& guard, std::span<const kr_value> inpu
     return;
   }
   std::vector<std::string> facts;
+  facts.reserve(symbols.size());
   for (size_t i = 0; i < symbols.size(); ++i) {
     facts.push_back(text(label(guard.sources[i]), " is ", *symbols[i]));
   }

@@ -149,6 +149,7 @@ std::string to_text(const Site& site) {
 
 std::vector<std::string> requirements_of(const Function& function) {
   std::vector<std::string> requirements;
+  requirements.reserve(function.ranges.size());
   for (const auto& [form, min, max] : function.ranges) {
     requirements.push_back(text(min != INT64_MIN ? text(min, " <= ") : "",
                                 form.scale != 1 ? text(form.scale, " * ") : "",
