@@ -42,7 +42,7 @@ HWY_INLINE void put_bools(Mask truths, void* out, int64_t i, Lanes lanes) {
 }
 
 template <auto function>
-void unary_row(const Row& row) {
+HWY_NOINLINE void unary_row(const Row& row) {
   void* const out = row.out;
   HWY_ALIGN Spare spare;
   const Source x(row, 0, spare);
@@ -52,7 +52,7 @@ void unary_row(const Row& row) {
 }
 
 template <auto function>
-void binary_row(const Row& row) {
+HWY_NOINLINE void binary_row(const Row& row) {
   void* const out = row.out;
   HWY_ALIGN Spare spares[2];
   const Source a(row, 0, spares[0]);
@@ -60,6 +60,66 @@ void binary_row(const Row& row) {
   for_each_vector(0, row.count, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
     put(function(a.at(i, lanes), b.at(i, lanes)), out, i, lanes);
   });
+}
+
+// Where a function is only an instruction or two, the loop's own work is most of the time. So whole
+// blocks of the commonest rows get a loop with no masks, which fetches ahead once for a cache line.
+inline constexpr int64_t quick_block = 32;
+
+/// Stores `value(i)` over the whole blocks, and gives the rest of the row, which may be empty.
+template <size_t stepping_inputs, class Value>
+HWY_INLINE Row put_blocks(const Row& row, const Value& value) {
+  Row rest = row;
+  auto* const out = static_cast<float*>(row.out);
+  const int64_t covered = row.count / quick_block * quick_block;
+  for (int64_t block = 0; block < covered; block += quick_block) {
+#pragma GCC unroll 2
+    for (int64_t line = 0; line < quick_block; line += 16) {
+      fetch_ahead(out + block + line);
+#pragma GCC unroll 2
+      for (size_t input = 0; input < stepping_inputs; ++input) {
+        fetch_ahead(static_cast<const float*>(rest.inputs[input]) + block + line);
+      }
+    }
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < quick_block; i += lane_count()) {
+      Whole::store(value(block + i), out + block + i);
+    }
+  }
+  rest.out = out + covered;
+  rest.count -= covered;
+  for (size_t input = 0; input < stepping_inputs; ++input) {
+    rest.inputs[input] = static_cast<const float*>(rest.inputs[input]) + covered;
+  }
+  return rest;
+}
+
+template <auto function>
+void cheap_unary_row(const Row& row) {
+  if (row.count < quick_block || row.steps[0] == 0) {
+    return unary_row<function>(row);
+  }
+  const auto* const x = static_cast<const float*>(row.inputs[0]);
+  unary_row<function>(put_blocks<1>(
+      row, [&](int64_t i) KEYRAIL_VECTOR_LAMBDA { return function(Whole::load(x + i)); }));
+}
+
+template <auto function>
+void cheap_binary_row(const Row& row) {
+  if (row.count < quick_block || row.steps[0] == 0) {
+    return binary_row<function>(row);
+  }
+  const auto* const a = static_cast<const float*>(row.inputs[0]);
+  const auto* const b = static_cast<const float*>(row.inputs[1]);
+  const Vector first = splat(*b);
+  const auto with_number = [&](int64_t i) KEYRAIL_VECTOR_LAMBDA {
+    return function(Whole::load(a + i), first);
+  };
+  const auto with_array = [&](int64_t i) KEYRAIL_VECTOR_LAMBDA {
+    return function(Whole::load(a + i), Whole::load(b + i));
+  };
+  binary_row<function>(row.steps[1] == 0 ? put_blocks<1>(row, with_number)
+                                         : put_blocks<2>(row, with_array));
 }
 
 template <auto function>
@@ -101,9 +161,9 @@ inline void where_row(const Row& row) {
 }
 
 inline void add_pointwise(Routines& routines) {
-  routines.copy = unary_row<math::same>;
-  routines.abs = unary_row<math::abs>;
-  routines.neg = unary_row<math::neg>;
+  routines.copy = cheap_unary_row<math::same>;
+  routines.abs = cheap_unary_row<math::abs>;
+  routines.neg = cheap_unary_row<math::neg>;
   routines.exp = unary_row<math::exp>;
   routines.expm1 = unary_row<math::expm1>;
   routines.log = unary_row<math::log>;
@@ -113,15 +173,15 @@ inline void add_pointwise(Routines& routines) {
   routines.cos = unary_row<math::cos>;
   routines.tanh = unary_row<math::tanh>;
   routines.erf = unary_row<math::erf>;
-  routines.floor = unary_row<math::floor>;
-  routines.ceil = unary_row<math::ceil>;
+  routines.floor = cheap_unary_row<math::floor>;
+  routines.ceil = cheap_unary_row<math::ceil>;
   routines.round = unary_row<math::round>;
-  routines.trunc = unary_row<math::trunc>;
-  routines.reciprocal = unary_row<math::reciprocal>;
+  routines.trunc = cheap_unary_row<math::trunc>;
+  routines.reciprocal = cheap_unary_row<math::reciprocal>;
   routines.rsqrt = unary_row<math::rsqrt>;
-  routines.square = unary_row<math::square>;
-  routines.cube = unary_row<math::cube>;
-  routines.relu = unary_row<math::relu>;
+  routines.square = cheap_unary_row<math::square>;
+  routines.cube = cheap_unary_row<math::cube>;
+  routines.relu = cheap_unary_row<math::relu>;
   routines.sigmoid = unary_row<math::sigmoid>;
   routines.silu = unary_row<math::silu>;
   routines.gelu = unary_row<math::gelu>;
@@ -129,13 +189,13 @@ inline void add_pointwise(Routines& routines) {
   routines.hardsigmoid = unary_row<math::hardsigmoid>;
   routines.hardswish = unary_row<math::hardswish>;
 
-  routines.add = binary_row<math::add>;
-  routines.sub = binary_row<math::sub>;
-  routines.mul = binary_row<math::mul>;
-  routines.div = binary_row<math::div>;
+  routines.add = cheap_binary_row<math::add>;
+  routines.sub = cheap_binary_row<math::sub>;
+  routines.mul = cheap_binary_row<math::mul>;
+  routines.div = cheap_binary_row<math::div>;
   routines.pow = binary_row<math::pow>;
-  routines.maximum = binary_row<math::maximum>;
-  routines.minimum = binary_row<math::minimum>;
+  routines.maximum = cheap_binary_row<math::maximum>;
+  routines.minimum = cheap_binary_row<math::minimum>;
   routines.leaky_relu = binary_row<math::leaky_relu>;
   routines.clamp = ternary_row<math::clamp>;
   routines.add_product = ternary_row<math::add_product>;
