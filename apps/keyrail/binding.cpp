@@ -124,6 +124,7 @@ class Binder {
 
   [[noreturn]] void refuse(const std::string& problem, std::string_view advice = {}) const {
     std::vector<std::string> inputs;
+    inputs.reserve(slots_.size());
     for (size_t slot = 0; slot < slots_.size(); ++slot) {
       inputs.push_back(text(path_of(slot), ": ", printable(slots_[slot]->type)));
     }

@@ -24,6 +24,7 @@ int processors_within_quota(int processors) {
   }
   long quota = 0;
   long period = 0;
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the kernel wrote these
   const bool is_limited = std::fscanf(file, "%ld %ld", &quota, &period) == 2 && period > 0;
   std::fclose(file);
   return is_limited

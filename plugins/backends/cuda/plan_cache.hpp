@@ -36,6 +36,7 @@ class PlanCache {
 
   void drop_older_half() {
     std::vector<uint64_t> uses;
+    uses.reserve(entries_.size());
     for (const auto& item : entries_) {
       uses.push_back(item.second.last_use);
     }

@@ -29,7 +29,7 @@ class GpuBackend : public AsyncBackend {
 
   void copy(uint32_t index, const kr_copy& copy) override {
     const Selected gpu(index);
-    const runtime::Stream stream = gpu->stream(copy.stream).native();
+    runtime::Stream stream = gpu->stream(copy.stream).native();
     if (copy.direction == KR_COPY_FROM_HOST) {
       gpu->staging().upload(copy, stream);
     } else if (copy.direction == KR_COPY_TO_HOST) {
