@@ -175,7 +175,7 @@ TEST_CASE("a library that cannot serve is the error for its device") {
     spoil(kr::text(folder, "/", name, ".so"), manifest);
     write_file(kr::text(folder, "/", name, ".keyrail.json"), manifest);
     kr::add_search_folder(folder);
-    const doctest::String error = error_of([&] { kr::Device{name}; });
+    doctest::String error = error_of([&] { kr::Device{name}; });
     CHECK(error == Contains(kr::text("device \"", name, "\" is unavailable").c_str()));
     CHECK(listed(name).status == PluginStatus::unavailable);
     return error;

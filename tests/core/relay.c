@@ -1,6 +1,6 @@
 /* A plugin that hands its start to the test program, so that a test can write its plugin in place.
  * Each copy of this library is told apart by its path. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE  // NOLINT(readability-identifier-naming)
 #include <keyrail/keyrail.h>
 
 #include <dlfcn.h>

@@ -12,6 +12,7 @@ void replay(const ReplayOptions& options) {
   const std::vector<ModeRef> modes = create_modes(options.modes);
   const SavedCall call = read_saved_call(options.file, options.device);
   std::vector<kr_value> args;
+  args.reserve(call.args.size());
   for (const Value& value : call.args) {
     args.push_back(value.raw());
   }

@@ -40,8 +40,8 @@ void release_object(void* object) noexcept {
 // Warnings wait for the end of the call, since whoever warns may hold a lock.
 void NativeCall::take_over_warnings() {
   const auto handler = [](void* /*user*/, const char* message) {
-    if (innermost_ != nullptr) {
-      guarded([&] { innermost_->warnings_.emplace_back(message); });
+    if (current != nullptr) {
+      guarded([&] { current->warnings_.emplace_back(message); });
     } else {
       guarded([&] { std::fprintf(stderr, "keyrail: warning: %s\n", printable(message).c_str()); });
     }

@@ -68,13 +68,13 @@ struct PythonCall;
 class NativeCall {
  public:
   explicit NativeCall(Arguments arguments = {})
-      : arguments_(arguments), outer_(std::exchange(innermost_, this)) {}
+      : arguments_(arguments), outer_(std::exchange(current, this)) {}
   NativeCall(const NativeCall&) = delete;
   NativeCall& operator=(const NativeCall&) = delete;
-  ~NativeCall() { innermost_ = outer_; }
+  ~NativeCall() { current = outer_; }
 
   /// NULL on a thread that Python did not call from.
-  static NativeCall* innermost() { return innermost_; }
+  static NativeCall* innermost() { return current; }
   /// Makes the runtime's warnings Python's, on threads that have a call.
   static void take_over_warnings();
 
@@ -118,7 +118,7 @@ class NativeCall {
   void raise_own_exception_for(const Error& error);
   void issue_warnings();
 
-  static constinit inline thread_local NativeCall* innermost_ = nullptr;
+  static constinit inline thread_local NativeCall* current = nullptr;
 
   Arguments arguments_;
   NativeCall* outer_;

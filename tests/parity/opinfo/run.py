@@ -44,10 +44,20 @@ def unreached_core_overloads(reports):
     return unreached
 
 
+def hold_to_avx2():
+    """PyTorch rounds otherwise with AVX-512, and the expected failures are those of AVX2."""
+    if "avx512f" in Path("/proc/cpuinfo").read_text():
+        for name in ("ATEN_CPU_CAPABILITY", "KEYRAIL_CPU_TARGET"):
+            os.environ.setdefault(name, "avx2")
+        for name in ("MKL_ENABLE_INSTRUCTIONS", "DNNL_MAX_CPU_ISA"):
+            os.environ.setdefault(name, "AVX2")
+
+
 def main():
     options = parse_options()
     sys.path.insert(0, str(options.build / "python"))
     os.environ["OMP_NUM_THREADS"] = "1"
+    hold_to_avx2()
     warnings.simplefilter("ignore")
     # Importing the database makes a million objects that no collection would free.
     gc.disable()

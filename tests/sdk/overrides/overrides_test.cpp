@@ -20,7 +20,7 @@ Tensor plain() { return Tensor::of<float>({1, 2}); }
 Tensor of(TensorType type) { return kr::as_subclass(plain(), type); }
 
 template <class Handler>
-TensorType handled_by(const std::string& name, Handler handler, TensorType base = {}) {
+TensorType handled_by(const std::string& name, const Handler& handler, TensorType base = {}) {
   return TensorType::define({.name = name, .base = base, .override = kr::closure(handler)});
 }
 

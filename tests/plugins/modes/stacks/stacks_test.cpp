@@ -247,6 +247,7 @@ class Program {
     std::vector<Tensor> plain;
     for (const Value& value : values_) {
       std::vector<Tensor> args;
+      args.reserve(value.inputs.size());
       for (const size_t input : value.inputs) {
         args.push_back(plain[input]);
       }
@@ -273,6 +274,7 @@ TEST_CASE("under any stack, values are unchanged and each handler sees what the 
   const Shared shared;
   std::array<std::set<std::string>, thread_count> covered;
   std::vector<std::thread> threads;
+  threads.reserve(thread_count);
   for (unsigned first = 0; first < thread_count; ++first) {
     threads.emplace_back([&, first] {
       for (unsigned seed = first; seed < program_count; seed += thread_count) {

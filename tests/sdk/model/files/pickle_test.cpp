@@ -30,6 +30,7 @@ doctest::String refusal_of(const std::string& pickle) {
 
 std::string shown(const Pickled& value) {
   std::vector<std::string> items;
+  items.reserve(value.items.size());
   for (size_t i = 0; i < value.items.size(); ++i) {
     items.push_back((value.keys.empty() ? "" : shown(value.keys[i]) + ": ") +
                     shown(value.items[i]));

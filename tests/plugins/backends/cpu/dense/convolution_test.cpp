@@ -173,6 +173,7 @@ TEST_CASE("threads that run one convolution at once do not disturb one another")
   std::vector<std::vector<Tensor>> outputs(inputs.size(), std::vector<Tensor>(30));
   {
     std::vector<std::jthread> threads;
+    threads.reserve(inputs.size());
     for (size_t i = 0; i < inputs.size(); ++i) {
       threads.emplace_back([&, i] {
         for (Tensor& out : outputs[i]) {

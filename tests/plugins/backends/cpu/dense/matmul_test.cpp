@@ -209,11 +209,13 @@ TEST_CASE("threads that share a weight each get their own product") {
   const Tensor weight = small_integers({70, 40}, {.is_constant = true});
   std::vector<Tensor> inputs;
   std::vector<Tensor> outputs(4);
+  inputs.reserve(outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) {
     inputs.push_back(small_integers({9, 40}));
   }
   {
     std::vector<std::jthread> threads;
+    threads.reserve(outputs.size());
     for (size_t i = 0; i < outputs.size(); ++i) {
       threads.emplace_back([&, i] { outputs[i] = aten("linear", inputs[i], weight); });
     }
