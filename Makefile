@@ -44,7 +44,7 @@ bench: with-python
 	python3 apps/bench/compare.py build $(BENCH_ARGS)
 	$(if $(BENCH_ARGS),,python3 apps/bench/interposers.py build)
 	PYTHONPATH=build/python "$$(cmake/set-up-oracle.sh)" apps/bench/from_python.py $(BENCH_ARGS)
-	PYTHONPATH=build/python "$$(cmake/set-up-oracle.sh)" apps/bench/kernels.py $(BENCH_ARGS)
+	PYTHONPATH=build/python "$$(cmake/set-up-oracle.sh)" apps/bench/million_floats.py $(BENCH_ARGS)
 
 # Tests and times the cuda plugin on this machine's GPU: `make gpu-check GPU_ARGS='--only kernels'`.
 gpu-check: gpu-parts
