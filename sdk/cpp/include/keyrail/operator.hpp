@@ -85,6 +85,7 @@ struct Returned {
       return value.as<T>();
     }
   }
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): a Value is moved, though a list is copied
   static void put(kr_value* slots, T result) { store(*slots, Value(std::move(result))); }
 };
 
