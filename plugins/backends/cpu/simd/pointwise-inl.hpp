@@ -123,7 +123,7 @@ void cheap_binary_row(const Row& row) {
 }
 
 template <auto function>
-void ternary_row(const Row& row) {
+HWY_NOINLINE void ternary_row(const Row& row) {
   void* const out = row.out;
   HWY_ALIGN Spare spares[3];
   const Source a(row, 0, spares[0]);
@@ -132,6 +132,26 @@ void ternary_row(const Row& row) {
   for_each_vector(0, row.count, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
     put(function(a.at(i, lanes), b.at(i, lanes), c.at(i, lanes)), out, i, lanes);
   });
+}
+
+// For rows whose last input is a number: a bound, or `alpha`.
+template <auto function>
+void cheap_ternary_row(const Row& row) {
+  if (row.count < quick_block || row.steps[0] == 0 || row.steps[2] != 0) {
+    return ternary_row<function>(row);
+  }
+  const auto* const a = static_cast<const float*>(row.inputs[0]);
+  const auto* const b = static_cast<const float*>(row.inputs[1]);
+  const Vector first = splat(*b);
+  const Vector c = splat(*static_cast<const float*>(row.inputs[2]));
+  const auto with_number = [&](int64_t i) KEYRAIL_VECTOR_LAMBDA {
+    return function(Whole::load(a + i), first, c);
+  };
+  const auto with_array = [&](int64_t i) KEYRAIL_VECTOR_LAMBDA {
+    return function(Whole::load(a + i), Whole::load(b + i), c);
+  };
+  ternary_row<function>(row.steps[1] == 0 ? put_blocks<1>(row, with_number)
+                                          : put_blocks<2>(row, with_array));
 }
 
 template <auto function>
@@ -197,8 +217,8 @@ inline void add_pointwise(Routines& routines) {
   routines.maximum = cheap_binary_row<math::maximum>;
   routines.minimum = cheap_binary_row<math::minimum>;
   routines.leaky_relu = binary_row<math::leaky_relu>;
-  routines.clamp = ternary_row<math::clamp>;
-  routines.add_product = ternary_row<math::add_product>;
+  routines.clamp = cheap_ternary_row<math::clamp>;
+  routines.add_product = cheap_ternary_row<math::add_product>;
 
   routines.equal = comparison_row<math::equal>;
   routines.not_equal = comparison_row<math::not_equal>;
