@@ -18,6 +18,7 @@ add_subdirectory(sdk/cpp)
 # A plugin, a library or an app joins the build by having a CMakeLists.txt.
 keyrail_add_folders(plugins/ops/* sdk/model plugins/backends/* plugins/modes/* plugins/subclasses/*
                     apps/*)
+add_subdirectory(cmake/package)
 
 # Only a wheel's build makes the Python package unasked.
 if(SKBUILD)

@@ -45,12 +45,35 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(KEYRAIL_PLUGIN_DIRECTORY "${PROJECT_BINARY_DIR}/lib/keyrail")
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
+# keyrail_install(TARGET DESTINATION [AS name] [HEADERS folder])
+#
+# With AS, it is Keyrail::name, here and after find_package(Keyrail). HEADERS are its public ones.
+#
 # The build folder has the shape of an installation, so a target is linked once for both. Otherwise
 # CMake leaves room in its run path with empty entries, each of which means the working directory.
 function(keyrail_install target destination)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "AS;HEADERS" "")
   set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON
                         INSTALL_RPATH "$ORIGIN/../lib" INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS ${target} DESTINATION ${destination})
+  set(export "")
+  if(arg_AS)
+    set(export EXPORT KeyrailTargets)
+    set_target_properties(${target} PROPERTIES EXPORT_NAME ${arg_AS})
+    get_target_property(type ${target} TYPE)
+    if(type STREQUAL "EXECUTABLE")
+      add_executable(Keyrail::${arg_AS} ALIAS ${target})
+    else()
+      add_library(Keyrail::${arg_AS} ALIAS ${target})
+    endif()
+  endif()
+  install(TARGETS ${target} ${export} DESTINATION ${destination})
+
+  if(arg_HEADERS)
+    cmake_path(ABSOLUTE_PATH arg_HEADERS)
+    target_include_directories(${target} INTERFACE "$<BUILD_INTERFACE:${arg_HEADERS}>"
+                               $<INSTALL_INTERFACE:include>)
+    install(DIRECTORY "${arg_HEADERS}/" DESTINATION include)
+  endif()
 endfunction()
 
 # Adds each folder that matches a pattern and has a CMakeLists.txt, in the order of the patterns.

@@ -15,7 +15,7 @@ packages_for() {
         libvalijson-dev libcli11-dev libhwy-dev libdnnl-dev zlib1g-dev libminizip-dev libkissfft-dev
       ;;
     python) echo python3-dev python3-venv ;;
-    test) echo doctest-dev libboost-context-dev ;;
+    test) echo doctest-dev libboost-context-dev clang ;;
     bench) echo libbenchmark-dev ;;
     lint)
       # From version 22, clang-tidy leaves the system's headers alone, which halves its time.

@@ -1,7 +1,7 @@
 # The header alone: all that a plugin needs.
 add_library(keyrail_abi INTERFACE)
-add_library(Keyrail::abi ALIAS keyrail_abi)
-target_include_directories(keyrail_abi INTERFACE include)
+target_compile_features(keyrail_abi INTERFACE c_std_11)
+keyrail_install(keyrail_abi lib AS abi HEADERS include)
 
 find_path(BOOST_DLL_INCLUDE_DIR boost/dll/shared_library.hpp REQUIRED)
 find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp REQUIRED)
@@ -15,7 +15,6 @@ configure_file(src/loader/manifest_schema.hpp.in manifest_schema.hpp @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(keyrail_core SHARED ${sources})
-add_library(Keyrail::core ALIAS keyrail_core)
 set_target_properties(keyrail_core PROPERTIES OUTPUT_NAME keyrail SOVERSION 1)
 target_include_directories(keyrail_core PRIVATE src "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(keyrail_core SYSTEM PRIVATE
@@ -34,5 +33,4 @@ file(GLOB cold_sources src/loader/*.cpp)
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>
                             SKIP_PRECOMPILE_HEADERS ON)
 
-keyrail_install(keyrail_core lib)
-install(DIRECTORY include/ DESTINATION include)
+keyrail_install(keyrail_core lib AS core)

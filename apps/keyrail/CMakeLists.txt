@@ -11,4 +11,4 @@ set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0
                             SKIP_PRECOMPILE_HEADERS ON)
 
 add_dependencies(demo_parts keyrail)
-keyrail_install(keyrail bin)
+keyrail_install(keyrail bin AS command)

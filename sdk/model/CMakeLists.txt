@@ -13,12 +13,9 @@ target_link_libraries(keyrail_model_objects PUBLIC Keyrail::host nlohmann_json::
 keyrail_reuse_sdk_headers(keyrail_model_objects)
 
 add_library(keyrail_model SHARED)
-add_library(Keyrail::model ALIAS keyrail_model)
-target_include_directories(keyrail_model PUBLIC include)
 target_link_libraries(keyrail_model PUBLIC Keyrail::host PRIVATE keyrail_model_objects)
 target_link_options(keyrail_model PRIVATE
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 
 add_dependencies(demo_parts keyrail_model)
-keyrail_install(keyrail_model lib)
-install(DIRECTORY include/ DESTINATION include)
+keyrail_install(keyrail_model lib AS model HEADERS include)

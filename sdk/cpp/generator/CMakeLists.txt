@@ -12,9 +12,9 @@ add_custom_command(
   COMMENT "Generating keyrail/aten.hpp" VERBATIM)
 
 add_library(keyrail_aten_functions STATIC "${folder}/aten.cpp" "${folder}/include/keyrail/aten.hpp")
-add_library(Keyrail::aten ALIAS keyrail_aten_functions)
-target_include_directories(keyrail_aten_functions PUBLIC "${folder}/include")
+target_include_directories(keyrail_aten_functions PRIVATE "${folder}/include")
 target_link_libraries(keyrail_aten_functions PUBLIC Keyrail::cpp)
+keyrail_install(keyrail_aten_functions lib AS aten HEADERS "${folder}/include")
 
 # For the plugin alone: the function that calls each of its families.
 add_library(keyrail_aten_families OBJECT "${folder}/aten_families.cpp")
