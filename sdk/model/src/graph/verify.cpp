@@ -33,8 +33,9 @@ bool is_well_formed(const Node& node) {
     case NodeKind::scan:
       return node.carried < inputs && node.carried <= outputs && blocks.size() == 1 &&
              has_form(blocks[0], inputs, outputs);
+    default:
+      return false;
   }
-  return false;
 }
 
 }  // namespace
