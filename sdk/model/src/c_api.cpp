@@ -1,21 +1,12 @@
 // The functions of <keyrail/model.h>.
-#include "execution/weight_wrapping.hpp"
+#include "exported_model.hpp"
 #include "files/format.hpp"
 #include "files/mapped_file.hpp"
-#include "graph/printing.hpp"
-#include "loaded_method.hpp"
-#include "pt2/reader.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 using namespace keyrail;
 using namespace keyrail::model;
-
-struct kr_model {
-  Device device;
-  std::vector<std::unique_ptr<LoadedMethod>> methods;
-};
 
 namespace {
 
@@ -27,32 +18,17 @@ T* required(T* pointer, std::string_view name) {
   return pointer;
 }
 
-const LoadedMethod& loaded(const kr_method* method) {
-  return *static_cast<const LoadedMethod*>(required(method, "method"));
+const CallableMethod& loaded(const kr_method* method) {
+  return *static_cast<const CallableMethod*>(required(method, "method"));
 }
 
-Settings read_settings(const kr_model_options* given) {
-  kr_model_options options{};
-  if (given != nullptr) {
-    std::memcpy(&options, given, std::min<size_t>(given->struct_size, sizeof(options)));
+void hand_over(ValueTree tree, kr_tree* out) { new (out) ValueTree(std::move(tree)); }
+
+std::vector<std::string> printable_names(std::vector<std::string> names) {
+  for (std::string& name : names) {
+    name = printable(name);
   }
-  if (options.fallback > KR_FALLBACK_ERROR) {
-    fail(ErrorKind::value, "there is no fallback policy numbered ", options.fallback);
-  }
-  Settings settings{.device = Device(options.device),
-                    .scope = {},
-                    .allow_unsupported = (options.flags & KR_MODEL_ALLOW_UNSUPPORTED) != 0,
-                    .progress = {options.progress, options.progress_user}};
-  if (options.threads != 0) {
-    settings.scope.threads = options.threads;
-  }
-  if (options.fallback != KR_FALLBACK_WARN) {
-    settings.scope.fallback = static_cast<Fallback>(options.fallback);
-  }
-  if (options.wrap_weights != nullptr) {
-    settings.weight_wrapper = find_weight_wrapper(options.wrap_weights);
-  }
-  return settings;
+  return names;
 }
 
 }  // namespace
@@ -61,23 +37,29 @@ kr_status kr_model_load(const char* path, const kr_model_options* options, kr_mo
   return guarded([&] {
     *required(out, "out") = nullptr;
     const Settings settings = read_settings(options);
-    auto model = std::make_unique<kr_model>(kr_model{settings.device, {}});
     files::in_file(required(path, "path"), [&] {
-      Function forward = read_pt2(files::open_pt2(files::map_file(path)));
-      model->methods.push_back(std::make_unique<LoadedMethod>(std::move(forward), settings));
+      *out = load_exported(files::open_pt2(files::map_file(path)), settings).release();
     });
-    *out = model.release();
   });
 }
 
 void kr_model_release(kr_model* model) { delete model; }
 
-kr_device kr_model_device(const kr_model* model) { return model->device.raw(); }
+kr_status kr_model_clone(const kr_model* model, kr_model** out) {
+  return guarded([&] {
+    *required(out, "out") = nullptr;
+    *out = required(model, "model")->clone().release();
+  });
+}
+
+void kr_model_cancel(kr_model* model) { model->cancel(); }
+
+kr_device kr_model_device(const kr_model* model) { return model->settings().device.raw(); }
 
 kr_status kr_model_list_methods(const kr_model* model, kr_text_visitor visit, void* user) {
   return guarded([&] {
-    for (const auto& method : required(model, "model")->methods) {
-      required(visit, "visit")(user, method->name);
+    for (const std::string& name : required(model, "model")->method_names()) {
+      required(visit, "visit")(user, name.c_str());
     }
   });
 }
@@ -85,16 +67,49 @@ kr_status kr_model_list_methods(const kr_model* model, kr_text_visitor visit, vo
 kr_status kr_model_find_method(kr_model* model, const char* name, const kr_method** out) {
   return guarded([&] {
     const std::string_view wanted = name != nullptr ? name : "forward";
+    *required(out, "out") = required(model, "model")->find_method(wanted);
+    if (*out == nullptr) {
+      const std::vector<std::string> names = printable_names(model->method_names());
+      fail(ErrorKind::not_found, "the model has no method '", printable(wanted), "'. ",
+           names.empty() ? "It has none." : "Its methods are: ", names);
+    }
+  });
+}
+
+kr_status kr_model_list_extra_files(const kr_model* model, kr_text_visitor visit, void* user) {
+  return guarded([&] {
+    for (const auto& [name, content] : *required(model, "model")->extra_files()) {
+      required(visit, "visit")(user, name.c_str());
+    }
+  });
+}
+
+kr_status kr_model_extra_file(const kr_model* model, const char* name, kr_value* out) {
+  return guarded([&] {
+    *required(out, "out") = {};
     std::vector<std::string> names;
-    for (const auto& method : required(model, "model")->methods) {
-      if (method->name == wanted) {
-        *required(out, "out") = method.get();
+    for (const auto& [candidate, content] : *required(model, "model")->extra_files()) {
+      if (candidate == required(name, "name")) {
+        *out = Value(content).release();
         return;
       }
-      names.push_back(printable(method->name));
+      names.push_back(printable(candidate));
     }
-    fail(ErrorKind::not_found, "the model has no method '", printable(wanted),
-         "'. Its methods are: ", names);
+    fail(ErrorKind::not_found, "the model has no extra file '", printable(required(name, "name")),
+         "': it has [", names, "]");
+  });
+}
+
+kr_status kr_model_attribute(const kr_model* model, const char* path, kr_tree* out) {
+  return guarded([&] {
+    *required(out, "out") = {};
+    hand_over(required(model, "model")->attribute(required(path, "path")), out);
+  });
+}
+
+kr_status kr_model_set_attribute(kr_model* model, const char* path, const kr_tree* value) {
+  return guarded([&] {
+    required(model, "model")->set_attribute(required(path, "path"), *required(value, "value"));
   });
 }
 
@@ -104,7 +119,7 @@ kr_status kr_method_run(const kr_method* method, const kr_value* inputs, size_t 
                         method != nullptr && outputs != nullptr ? method->output_count : 0);
   std::fill(slots.begin(), slots.end(), kr_value{});
   const kr_status status = guarded([&] {
-    const LoadedMethod& target = loaded(method);
+    const CallableMethod& target = loaded(method);
     target.run({count > 0 ? required(inputs, "inputs") : inputs, count},
                target.output_count > 0 ? required(outputs, "outputs") : outputs);
   });
@@ -116,9 +131,22 @@ kr_status kr_method_run(const kr_method* method, const kr_value* inputs, size_t 
   return status;
 }
 
+kr_status kr_method_call(const kr_method* method, const kr_tree* arguments, kr_tree* result) {
+  return guarded([&] {
+    *required(result, "result") = {};
+    hand_over(loaded(method).call(*required(arguments, "arguments")), result);
+  });
+}
+
+void kr_tree_release(kr_tree* tree) {
+  if (tree != nullptr) {
+    *reinterpret_cast<ValueTree*>(tree) = {};
+  }
+}
+
 kr_status kr_method_sample_inputs(const kr_method* method, kr_value* out) {
   return guarded([&] {
-    for (Value& value : loaded(method).function().sample_inputs()) {
+    for (Value& value : loaded(method).sample_inputs()) {
       *required(out, "out") = value.release();
       ++out;
     }
@@ -131,8 +159,6 @@ kr_status kr_method_graph(const kr_method* method, kr_graph_format format, kr_te
     if (format > KR_GRAPH_JSON) {
       fail(ErrorKind::value, "there is no graph format numbered ", format);
     }
-    const Function& function = loaded(method).function();
-    const std::string graph = format == KR_GRAPH_JSON ? to_json(function) : to_text(function);
-    required(visit, "visit")(user, graph.c_str());
+    required(visit, "visit")(user, loaded(method).graph(format).c_str());
   });
 }

@@ -5,17 +5,19 @@
 #include "execution/placement.hpp"
 #include "execution/resolution.hpp"
 #include "execution/weight_wrapping.hpp"
+#include "graph/printing.hpp"
 #include "graph/verify.hpp"
+#include "trees.hpp"
 
 namespace keyrail::model {
 
-LoadedMethod::LoadedMethod(Function function, const Settings& settings)
-    : kr_method(sized<kr_method>()),
-      function_(std::move(function)),
-      settings_(settings),
+LoadedMethod::LoadedMethod(Function function, const kr_model& model)
+    : function_(std::move(function)),
+      model_(model),
       input_side_(function_.graph, function_.parameters, function_.graph.body.parameters),
       output_side_(function_.graph, function_.result, function_.graph.body.results),
       checks_(function_) {
+  const Settings& settings = model.settings();
   Graph& graph = function_.graph;
   verify(graph.body);
   resolve_operators(graph, settings.device, settings.scope.fallback.value_or(Fallback::warn));
@@ -25,7 +27,47 @@ LoadedMethod::LoadedMethod(Function function, const Settings& settings)
   }
   wrap_weights(graph, aliasing, settings);
   has_state_ = place_weights(graph, aliasing, settings);
-  plan_ = make_plan(graph, aliasing, settings.device);
+  plan(aliasing);
+}
+
+LoadedMethod::LoadedMethod(const LoadedMethod& original, const kr_model& model)
+    : function_(original.with_copied_state()),
+      model_(model),
+      input_side_(function_.graph, function_.parameters, function_.graph.body.parameters),
+      output_side_(function_.graph, function_.result, function_.graph.body.results),
+      checks_(function_),
+      has_state_(original.has_state_) {
+  plan(Aliasing(function_.graph));
+}
+
+Function LoadedMethod::with_copied_state() const {
+  const std::lock_guard lock(state_mutex_);
+  Function copy = function_;
+  std::map<const kr_storage*, Storage> copies;
+  for (Variable& variable : copy.graph.variables) {
+    if (variable.origin != Origin::weight) {
+      continue;
+    }
+    const Tensor weight = variable.value.tensor();
+    const Storage source = weight.storage();
+    if (!source || (source.raw()->flags & KR_STORAGE_CONSTANT) != 0) {
+      continue;
+    }
+    Storage& target = copies[source.raw()];
+    if (!target) {
+      target = Storage::allocate(source.device(), source.nbytes());
+      target.copy_from(source, source.nbytes());
+    }
+    variable.value = Tensor::over(target, weight.dtype(), weight.sizes(), weight.strides(),
+                                  weight.storage_offset());
+  }
+  model_.settings().device.synchronize();
+  return copy;
+}
+
+void LoadedMethod::plan(const Aliasing& aliasing) {
+  const Graph& graph = function_.graph;
+  plan_ = make_plan(graph, aliasing, model_.settings().device);
 
   for (size_t i = 0; i < graph.body.parameters.size(); ++i) {
     const VariableId id = graph.body.parameters[i];
@@ -46,18 +88,19 @@ LoadedMethod::LoadedMethod(Function function, const Settings& settings)
 }
 
 Tensor LoadedMethod::prepare(size_t index, const Tensor& given) const {
-  const Tensor moved = given.to(settings_.device);
+  const Tensor moved = given.to(model_.settings().device);
   return input_orders_[index] != nullptr ? in_dim_order(moved, *input_orders_[index]) : moved;
 }
 
 void LoadedMethod::run(std::span<const kr_value> arguments, kr_value* results) const {
+  const Settings settings = model_.begin_run();
   checks_.check(arguments);
   std::unique_lock lock(state_mutex_, std::defer_lock);
   if (has_state_) {
     lock.lock();
   }
 
-  Executor executor(plan_, settings_);
+  Executor executor(plan_, settings);
   // Inputs that the model writes to, each with the copy that it was given in their place.
   std::vector<std::pair<Tensor, Tensor>> stand_ins;
   for (size_t i = 0; i < arguments.size(); ++i) {
@@ -79,6 +122,21 @@ void LoadedMethod::run(std::span<const kr_value> arguments, kr_value* results) c
   for (const auto& [given, copy] : stand_ins) {
     copy_into(given, copy);
   }
+}
+
+ValueTree LoadedMethod::call(const kr_tree& arguments) const {
+  std::vector<Value> results(output_count);
+  auto* slots = reinterpret_cast<kr_value*>(results.data());
+  if (const auto flat = flat_arguments(arguments)) {
+    run(*flat, slots);
+  } else {
+    run(flatten_arguments(*this, arguments), slots);
+  }
+  return nest(*result, results);
+}
+
+std::string LoadedMethod::graph(kr_graph_format format) const {
+  return format == KR_GRAPH_JSON ? to_json(function_) : to_text(function_);
 }
 
 }  // namespace keyrail::model

@@ -2,28 +2,34 @@
 
 #include "execution/input_checks.hpp"
 #include "execution/plan.hpp"
-#include "execution/settings.hpp"
 #include "interface.hpp"
+#include "loaded_model.hpp"
 
 #include <mutex>
 
 namespace keyrail::model {
 
-/// A function that is ready to run on its device. The C API hands out its base.
-class LoadedMethod : public kr_method {
+/// An exported function that is ready to run on its model's device.
+class LoadedMethod : public CallableMethod {
  public:
-  LoadedMethod(Function function, const Settings& settings);
+  LoadedMethod(Function function, const kr_model& model);
+  /// Shares the weights of `original`, and copies those that runs write to.
+  LoadedMethod(const LoadedMethod& original, const kr_model& model);
 
-  const Function& function() const { return function_; }
-  /// Stores an owned value in each of `results`.
-  void run(std::span<const kr_value> arguments, kr_value* results) const;
+  void run(std::span<const kr_value> arguments, kr_value* results) const override;
+  ValueTree call(const kr_tree& arguments) const override;
+  std::vector<Value> sample_inputs() const override { return function_.sample_inputs(); }
+  std::string graph(kr_graph_format format) const override;
 
  private:
+  /// The last step of loading, once the weights are on the device.
+  void plan(const Aliasing& aliasing);
+  Function with_copied_state() const;
   /// On the model's device, and with the strides that the graph needs.
   Tensor prepare(size_t index, const Tensor& given) const;
 
   Function function_;
-  Settings settings_;
+  const kr_model& model_;
   Interface input_side_;
   Interface output_side_;
   InputChecks checks_;

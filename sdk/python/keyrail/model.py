@@ -2,96 +2,158 @@
 
 from __future__ import annotations
 
+import enum
 import os
 from collections.abc import Iterator, Mapping
+from types import SimpleNamespace
 from typing import Any
 
 from . import _C, _creation, _exchange, _registry, _types
 from ._functions import choice
+from .errors import NotFoundError
 
-LEAF, TUPLE, LIST, DICT = range(4)
+LEAF, TUPLE, LIST, DICT, OBJECT = range(5)
 FALLBACKS = {"warn": 0, "allow": 1, "error": 2}
 
 
-def _flatten(structure: _C._Structure, value: Any, path: str) -> Iterator[Any]:
-    """The leaves, depth first. None stands for all that it replaces, which the model may fix."""
-    kind, _, children = structure
-    if kind == LEAF:
-        yield _creation.as_tensor(value) if _exchange.is_array(value) else value
-    elif value is None:
-        for child in children:
-            yield from _flatten(child, None, path)
-    elif kind == DICT:
+class _Codec:
+    """Converts what is not a tensor, a number, a string, a list or a plain tuple."""
+
+    def __init__(self, classes: Mapping[str, type]) -> None:
+        self._classes = classes
+
+    def take_apart(self, value: Any) -> tuple[int, Any, str | None]:
+        """Its kind, its content and the name of its class."""
+        if _exchange.is_array(value):
+            return LEAF, _creation.as_tensor(value), None
+        if isinstance(value, Mapping):
+            return DICT, dict(value), None
+        name = next((name for name, cls in self._classes.items() if type(value) is cls), None)
+        if isinstance(value, enum.Enum) and (name or not isinstance(value, int | str)):
+            return OBJECT, {"name": value.name, "value": value.value}, name
+        if name or isinstance(value, SimpleNamespace):
+            return OBJECT, dict(vars(value)), name
+        return LEAF, value, None
+
+    def put_together(self, kind: int, name: str | None, keys: list[Any], items: list[Any]) -> Any:
+        if kind == DICT:
+            keys = [tuple(key) if isinstance(key, list) else key for key in keys]
+            return dict(zip(keys, items, strict=True))
+        cls: Any = self._classes.get(name or "")
+        if kind == TUPLE:
+            short_name = (name or "Output").rpartition(".")[2]
+            return cls(*items) if cls else _registry.named_results(short_name, tuple(keys), items)
+        if cls and issubclass(cls, enum.Enum):
+            return cls[items[0]]
+        instance = object.__new__(cls) if cls else SimpleNamespace()
+        vars(instance).update(zip(keys, items, strict=True))
+        return instance
+
+    def nest(self, structure: _C._Structure, leaves: Iterator[Any]) -> Any:
+        kind, _, children = structure
+        if kind == LEAF:
+            return next(leaves)
         keys = [key for _, key, _ in children]
-        items = {str(k): v for k, v in value.items()} if isinstance(value, Mapping) else None
-        if items is None or items.keys() != set(keys):
-            raise TypeError(f"{path} must be a dict with the keys {keys}")
-        for child, key in zip(children, keys, strict=True):
-            yield from _flatten(child, items[key], f"{path}[{key!r}]")
-    else:
-        if not isinstance(value, tuple | list) or len(value) != len(children):
-            raise TypeError(f"{path} must be a tuple or a list of {len(children)} items")
-        for i, child in enumerate(children):
-            yield from _flatten(child, value[i], f"{path}[{i}]")
-
-
-def _nest(structure: _C._Structure, leaves: Iterator[Any]) -> Any:
-    kind, _, children = structure
-    if kind == LEAF:
-        return next(leaves)
-    keys = tuple(key for _, key, _ in children)
-    items = [_nest(child, leaves) for child in children]
-    if kind == DICT:
-        return dict(zip(keys, items, strict=True))
-    if kind == LIST:
-        return items
-    return _registry.named_results("Output", keys, items) if keys and all(keys) else tuple(items)
+        items = [self.nest(child, leaves) for child in children]
+        if kind == DICT or (keys and all(keys)):
+            return self.put_together(kind, None, keys, items)
+        return items if kind == LIST else tuple(items)
 
 
 class Method:
     """A function of a model."""
 
-    def __init__(self, name: str, method: _C.ModelMethod) -> None:
-        self._name = name
+    def __init__(self, method: _C.ModelMethod, codec: _Codec) -> None:
         self._method = method
-        self._parameters = method.parameters()[2]
-        self._result = method.result()
+        self._codec = codec
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        names = [name for _, name, _ in self._parameters]
-        if len(args) > len(names) or not kwargs.keys() <= set(names[len(args) :]):
-            raise TypeError(
-                f"{self._name}() takes the arguments {names}, "
-                f"but got {len(args)} by position and {list(kwargs)} by name"
-            )
-        values = (*args, *map(kwargs.get, names[len(args) :]))
-        leaves: list[Any] = []
-        for parameter, name, value in zip(self._parameters, names, values, strict=True):
-            leaves += _flatten(parameter, value, name)
-        return _nest(self._result, iter(self._method.run(tuple(leaves))))
+        return self._method.call(args, kwargs, self._codec)
 
     def sample_inputs(self) -> tuple[Any, ...]:
         """The arguments that were saved with the model, one for each parameter."""
         leaves = iter(self._method.sample_inputs())
-        return tuple(_nest(parameter, leaves) for parameter in self._parameters)
+        return tuple(self._codec.nest(child, leaves) for child in self._method.parameters()[2])
 
     def graph(self) -> str:
         return self._method.graph()
 
 
-class Model:
-    """What `load` gives. Calling it calls `forward`."""
+class _Module:
+    """The methods and attributes of a model, or of the submodule that `prefix` leads to."""
 
-    def __init__(self, model: _C.Model) -> None:
-        self._model = model
-        self.device = model.device()
-        self.forward = self.method("forward")
+    _model: _C.Model
+    _codec: _Codec
+    _prefix: str
+
+    def __init__(self, model: _C.Model, codec: _Codec, prefix: str = "") -> None:
+        vars(self).update(_model=model, _codec=codec, _prefix=prefix)
 
     def method(self, name: str) -> Method:
-        return Method(name, self._model.method(name))
+        return Method(self._model.method(self._prefix + name), self._codec)
+
+    def attribute(self, path: str) -> Any:
+        """Its tensors are the model's own, and its lists and dicts are copies."""
+        return self._model.attribute(self._prefix + path, self._codec)
+
+    def set_attribute(self, path: str, value: Any) -> None:
+        self._model.set_attribute(self._prefix + path, value, self._codec)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self.forward(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        if _registry.is_special(name) or "_model" not in vars(self):
+            raise AttributeError(name)
+        try:
+            value = self.attribute(name)
+        except NotFoundError:
+            try:
+                return vars(self).setdefault(name, self.method(name))
+            except NotFoundError as error:
+                raise AttributeError(str(error)) from None
+        if isinstance(value, SimpleNamespace):
+            return _Module(self._model, self._codec, f"{self._prefix}{name}.")
+        return value
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        try:
+            self.set_attribute(name, value)
+        except NotFoundError as error:
+            raise AttributeError(str(error)) from None
+
+
+class Model(_Module):
+    """What `load` gives. Calling it calls `forward`.
+
+    A script's other methods, its attributes and its submodules are attributes of this. `method`,
+    `attribute` and `set_attribute` reach those whose names are taken.
+    """
+
+    device: _types.device
+
+    def __init__(self, model: _C.Model, classes: Mapping[str, type] | None = None) -> None:
+        """`classes` has, by qualified name, those that stand for a script's own."""
+        super().__init__(model, _Codec({} if classes is None else classes))
+        vars(self).update(device=model.device())
+
+    def methods(self) -> list[str]:
+        return self._model.methods()
+
+    def extra_files(self) -> dict[str, bytes]:
+        """The files that were saved with the model."""
+        return {name: self._model.extra_file(name) for name in self._model.extra_files()}
+
+    def clone(self) -> Model:
+        """A model that shares the weights, and has its own copy of the present state."""
+        copy = object.__new__(type(self))
+        kept = {name: value for name, value in vars(self).items() if not isinstance(value, Method)}
+        vars(copy).update(kept, _model=self._model.clone())
+        return copy
+
+    def cancel(self) -> None:
+        """Makes the calls that other threads have begun raise a RuntimeError."""
+        self._model.cancel()
 
 
 def load(

@@ -3,7 +3,13 @@
  *
  * Note [Slots]
  * A method takes and gives flat arrays of values. Its tuples, lists and dicts are flattened depth
- * first, keyword arguments last, and each leaf is a slot. A kr_structure tells how they nest. */
+ * first, keyword arguments last, and each leaf is a slot. A kr_structure tells how they nest.
+ *
+ * Note [Trees]
+ * In a script only tuples have a shape that is known before the call. Any other parameter or result
+ * is one slot, whatever it holds: there a list or a tuple is a value of a list kind, and a dict is
+ * a KR_LIST of (key, value) pairs. kr_method_call takes and gives a kr_tree instead, which
+ * describes itself, so that it serves every method of every model with nothing lost. */
 #ifndef KEYRAIL_MODEL_H
 #define KEYRAIL_MODEL_H
 
@@ -14,7 +20,7 @@ typedef struct kr_model kr_model;
 typedef uint32_t kr_model_stage;
 enum {
   KR_STAGE_LOAD = 0, /* counts the bytes of weights placed on the device */
-  KR_STAGE_RUN = 1   /* counts the nodes done; a branch or a loop is one node */
+  KR_STAGE_RUN = 1   /* counts the nodes done; a branch, a loop or a script is one node */
 };
 
 /* Called on the thread that loads or runs, and ends with `done == total`. To stop the work, return
@@ -48,6 +54,14 @@ typedef struct kr_model_options {
 #define KR_SLOT_FIXED (1U << 0)
 /* The model writes to this input. */
 #define KR_SLOT_WRITTEN (1U << 1)
+/* None is a value here, as well as those of `kind`. */
+#define KR_SLOT_OPTIONAL (1U << 2)
+/* Its parameter has a default, so a caller may leave it out. */
+#define KR_SLOT_HAS_DEFAULT (1U << 3)
+/* The tensor may have any dtype and rank: `dtype`, `ndim` and `sizes` say nothing. */
+#define KR_SLOT_ANY_TENSOR (1U << 4)
+/* A container, an object or a union, whose shape only the call shows. See Note [Trees]. */
+#define KR_SLOT_NESTED (1U << 5)
 
 /* One input or output. See Note [Slots]. */
 typedef struct kr_slot {
@@ -72,7 +86,10 @@ enum {
   KR_STRUCTURE_LEAF = 0,
   KR_STRUCTURE_TUPLE = 1,
   KR_STRUCTURE_LIST = 2,
-  KR_STRUCTURE_DICT = 3
+  KR_STRUCTURE_DICT = 3,
+  /* Only in a tree: an instance of a script's class, with a child for each attribute. A member of
+   * an enum has two, "name" and "value". */
+  KR_STRUCTURE_OBJECT = 4
 };
 
 /* How slots nest. */
@@ -87,6 +104,17 @@ typedef struct kr_structure {
   uint64_t child_count;
   const struct kr_structure* const* children;
 } kr_structure;
+
+/* A value that nests as in Python. Like kr_value it never grows, and zeroed it is None. */
+typedef struct kr_tree {
+  kr_structure_kind kind;
+  uint32_t child_count;
+  const struct kr_tree* children;
+  /* Its dict key, field name or parameter name in its parent, or None. */
+  kr_value key;
+  /* A leaf's value. For a script's named tuple or object: the qualified name of its class. */
+  kr_value value;
+} kr_tree;
 
 /* A function of a model. It and all that it points to live as long as the model. */
 typedef struct kr_method {
@@ -110,18 +138,42 @@ KR_EXPORT kr_status kr_model_load(const char* path, const kr_model_options* opti
                                   kr_model** out);
 /* Takes NULL. Tensors that came from the model stay valid. */
 KR_EXPORT void kr_model_release(kr_model* model);
+/* A model with the same options and weights, and with its own copy of the present state. Either may
+ * be released first. Runs of different models never wait for each other. */
+KR_EXPORT kr_status kr_model_clone(const kr_model* model, kr_model** out);
+/* Makes the runs of this model that have begun fail, before their next operator or soon in a loop.
+ * Later runs go ahead, on the state that those left. Any thread or a signal handler may call it. */
+KR_EXPORT void kr_model_cancel(kr_model* model);
 
 KR_EXPORT kr_device kr_model_device(const kr_model* model);
 KR_EXPORT kr_status kr_model_list_methods(const kr_model* model, kr_text_visitor visit, void* user);
-/* A NULL `name` finds "forward". */
+/* A NULL `name` finds "forward". A script's other methods are compiled here, on first use. */
 KR_EXPORT kr_status kr_model_find_method(kr_model* model, const char* name, const kr_method** out);
 
-/* `inputs` are borrowed, and tensors on other devices are moved. Fixed inputs at the end may be
- * left out. `outputs` has room for `method->output_count` owned values, all None after a failure.
- * On an asynchronous device the work may still be queued. Threads may share a model: if it writes
- * to its own state, their runs take turns. */
+/* The files that were saved with the model as `extra_files`. `out` gets an owned KR_STRING, which
+ * may hold any bytes. */
+KR_EXPORT kr_status kr_model_list_extra_files(const kr_model* model, kr_text_visitor visit,
+                                              void* user);
+KR_EXPORT kr_status kr_model_extra_file(const kr_model* model, const char* name, kr_value* out);
+
+/* An attribute of a script's module, by a path such as "encoder.0.weight". `out` is owned, and its
+ * tensors are the model's own. A new `value` is borrowed, and must have the attribute's type. */
+KR_EXPORT kr_status kr_model_attribute(const kr_model* model, const char* path, kr_tree* out);
+KR_EXPORT kr_status kr_model_set_attribute(kr_model* model, const char* path, const kr_tree* value);
+
+/* `inputs` are borrowed, and tensors on other devices are moved. Inputs at the end that are fixed
+ * or have defaults may be left out. `outputs` has room for `method->output_count` owned values, all
+ * None after a failure. On an asynchronous device the work may still be queued. Threads may share a
+ * model: if it writes to its own state, their runs take turns. */
 KR_EXPORT kr_status kr_method_run(const kr_method* method, const kr_value* inputs, size_t count,
                                   kr_value* outputs);
+/* The same with trees. `arguments` is borrowed: a tuple with a child for each argument, where those
+ * with a key go by name, or else a leaf with a KR_LIST of the inputs that kr_method_run takes.
+ * `result` is owned, and None after a failure. */
+KR_EXPORT kr_status kr_method_call(const kr_method* method, const kr_tree* arguments,
+                                   kr_tree* result);
+/* Frees all within a tree that this library gave, and leaves it None. */
+KR_EXPORT void kr_tree_release(kr_tree* tree);
 /* The inputs that were saved with the model, on the host, as `method->input_count` owned values.
  * Fails with KR_ERROR_NOT_FOUND if there are none. */
 KR_EXPORT kr_status kr_method_sample_inputs(const kr_method* method, kr_value* out);

@@ -3,7 +3,7 @@
 
 #include <keyrail/model.h>
 #include <keyrail/scope.hpp>
-#include <keyrail/value.hpp>
+#include <keyrail/value_tree.hpp>
 
 #include <array>
 #include <functional>
@@ -32,59 +32,7 @@ struct ModelOptions {
   std::string wrap_weights = {};
 };
 
-/// What a method gave, nested as in Python: `out.tensor()`, `out[1]["logits"].tensor()`.
-class Output {
- public:
-  /// `values` has one for each slot of `structure`.
-  Output(std::shared_ptr<const kr_structure> structure, std::vector<Value> values)
-      : structure_(std::move(structure)), values_(std::move(values)) {}
-
-  /// The leaves, depth first.
-  const std::vector<Value>& values() const& { return values_; }
-  std::vector<Value> values() && { return std::move(values_); }
-
-  /// The only leaf, however it is nested.
-  Value value() const {
-    if (values_.size() != 1) {
-      fail(ErrorKind::type, "the output holds ", values_.size(), " values, not one: pick with []");
-    }
-    return values_.front();
-  }
-  Tensor tensor() const { return value().tensor(); }
-
-  kr_structure_kind kind() const { return structure_->kind; }
-  /// Its dict key or field name in its parent. May be empty.
-  std::string_view key() const { return structure_->key; }
-  /// The number of items in a tuple, list or dict.
-  size_t size() const { return structure_->child_count; }
-
-  Output operator[](size_t index) const {
-    if (index >= size()) {
-      fail(ErrorKind::index, "index ", index, " is out of range for an output of ", size(),
-           " items");
-    }
-    const kr_structure* child = structure_->children[index];
-    const auto first = values_.begin() + (child->first_slot - structure_->first_slot);
-    return {{structure_, child}, {first, first + child->slot_count}};
-  }
-
-  Output operator[](std::string_view key) const {
-    std::vector<std::string> keys;
-    for (size_t i = 0; i < size(); ++i) {
-      if (key == structure_->children[i]->key) {
-        return (*this)[i];
-      }
-      keys.push_back(printable(structure_->children[i]->key));
-    }
-    fail(ErrorKind::not_found, "the output has no key '", printable(key), "': it has [", keys, "]");
-  }
-
- private:
-  std::shared_ptr<const kr_structure> structure_;
-  std::vector<Value> values_;
-};
-
-/// A function of a model, which it keeps alive. Arguments are flat: see Note [Slots].
+/// A function of a model, which it keeps alive.
 class Method {
  public:
   explicit Method(std::shared_ptr<const kr_method> raw) : raw_(std::move(raw)) {}
@@ -94,6 +42,7 @@ class Method {
   std::span<const kr_slot* const> inputs() const { return {raw_->inputs, raw_->input_count}; }
   std::span<const kr_slot* const> outputs() const { return {raw_->outputs, raw_->output_count}; }
 
+  /// Arguments are flat: see Note [Slots].
   template <class... Args>
   Output operator()(const Args&... args) const {
     const std::array<kr_value, sizeof...(Args)> boxed{box(args)...};
@@ -105,10 +54,16 @@ class Method {
   }
 
   Output run_boxed(std::span<const kr_value> args) const {
-    std::vector<Value> values(raw_->output_count);
-    check(kr_method_run(raw(), args.data(), args.size(), slots(values)));
-    return {{raw_, raw_->result}, std::move(values)};
+    return call_raw({KR_STRUCTURE_LEAF, 0, nullptr, {}, box(List<kr_value>(args))});
   }
+
+  /// Arguments nest as in Python: `call({ValueTree::list({x, y}),
+  /// ValueTree(0.5).named("threshold")})`.
+  Output call(std::span<const ValueTree> args) const {
+    const auto* children = reinterpret_cast<const kr_tree*>(args.data());
+    return call_raw({KR_STRUCTURE_TUPLE, detail::checked_size(args.size()), children, {}, {}});
+  }
+  Output call(std::initializer_list<ValueTree> args) const { return call(std::span(args)); }
 
   /// The inputs that were saved with the model. Fails with ErrorKind::not_found if there are none.
   std::vector<Value> sample_inputs() const {
@@ -125,6 +80,10 @@ class Method {
   }
 
  private:
+  Output call_raw(const kr_tree& arguments) const {
+    return Output::filled_by([&](kr_tree* out) { return kr_method_call(raw(), &arguments, out); });
+  }
+
   static kr_value* slots(std::vector<Value>& values) {
     static_assert(sizeof(Value) == sizeof(kr_value) && std::is_standard_layout_v<Value>);
     return reinterpret_cast<kr_value*>(values.data());
@@ -137,6 +96,14 @@ class Method {
 class Model {
  public:
   static Model load(const std::string& path, const ModelOptions& options = {}) {
+    return made_by(options, [&](const kr_model_options* raw, kr_model** out) {
+      return kr_model_load(path.c_str(), raw, out);
+    });
+  }
+
+  /// For any C function that makes a model as kr_model_load does: `make(options, out)`.
+  template <class Make>
+  static Model made_by(const ModelOptions& options, const Make& make) {
     auto owner = std::make_shared<Owner>();
     auto raw = sized<kr_model_options>();
     raw.flags = options.allow_unsupported ? KR_MODEL_ALLOW_UNSUPPORTED : 0;
@@ -145,28 +112,33 @@ class Model {
     raw.threads = options.threads;
     raw.fallback = static_cast<kr_fallback>(options.fallback);
     if (options.progress) {
-      owner->progress = options.progress;
+      owner->progress = std::make_shared<ModelProgress>(options.progress);
       raw.progress = report;
-      raw.progress_user = &owner->progress;
+      raw.progress_user = owner->progress.get();
     }
     kr_model* model = nullptr;
-    check(kr_model_load(path.c_str(), &raw, &model));
+    check(make(&raw, &model));
     owner->model.reset(model);
     return Model(std::move(owner));
   }
 
+  /// Shares the weights, and has its own copy of the state. See kr_model_clone.
+  Model clone() const {
+    auto owner = std::make_shared<Owner>();
+    owner->progress = owner_->progress;
+    kr_model* model = nullptr;
+    check(kr_model_clone(raw(), &model));
+    owner->model.reset(model);
+    return Model(std::move(owner));
+  }
+
+  /// From any thread: makes the runs that have begun throw. See kr_model_cancel.
+  void cancel() const { kr_model_cancel(raw()); }
+
   kr_model* raw() const { return owner_->model.get(); }
   Device device() const { return kr_model_device(raw()); }
 
-  std::vector<std::string> methods() const {
-    std::vector<std::string> names;
-    const auto keep = [](void* user, const char* name) {
-      static_cast<std::vector<std::string>*>(user)->emplace_back(name);
-    };
-    check(kr_model_list_methods(raw(), keep, &names));
-    return names;
-  }
-
+  std::vector<std::string> methods() const { return names_from(kr_model_list_methods); }
   Method method(const std::string& name = "forward") const {
     const kr_method* found = nullptr;
     check(kr_model_find_method(raw(), name.c_str(), &found));
@@ -179,16 +151,41 @@ class Model {
     return method()(args...);
   }
 
+  std::vector<std::string> extra_files() const { return names_from(kr_model_list_extra_files); }
+  std::string extra_file(const std::string& name) const {
+    kr_value content{};
+    check(kr_model_extra_file(raw(), name.c_str(), &content));
+    return std::string(Value::take(content).as<std::string_view>());
+  }
+
+  /// Of a script's module, by a path such as "encoder.0.weight".
+  Output attribute(const std::string& path) const {
+    return Output::filled_by(
+        [&](kr_tree* out) { return kr_model_attribute(raw(), path.c_str(), out); });
+  }
+  void set_attribute(const std::string& path, const ValueTree& value) const {
+    check(kr_model_set_attribute(raw(), path.c_str(), &value.raw()));
+  }
+
  private:
   struct Release {
     void operator()(kr_model* model) const { kr_model_release(model); }
   };
   struct Owner {
-    ModelProgress progress;
+    std::shared_ptr<ModelProgress> progress;
     std::unique_ptr<kr_model, Release> model;
   };
 
   explicit Model(std::shared_ptr<Owner> owner) : owner_(std::move(owner)) {}
+
+  std::vector<std::string> names_from(decltype(kr_model_list_methods)* list) const {
+    std::vector<std::string> names;
+    const auto keep = [](void* user, const char* name) {
+      static_cast<std::vector<std::string>*>(user)->emplace_back(name);
+    };
+    check(list(raw(), keep, &names));
+    return names;
+  }
 
   static kr_status report(void* user, kr_model_stage stage, uint64_t done, uint64_t total) {
     const auto& progress = *static_cast<const ModelProgress*>(user);

@@ -10,6 +10,17 @@ void require_little_endian(const ZipArchive& archive) {
   }
 }
 
+std::map<std::string, std::string, std::less<>> read_extra_files(const ZipArchive& archive) {
+  constexpr std::string_view folder = "extra/";
+  std::map<std::string, std::string, std::less<>> contents;
+  for (const std::string& name : archive.names()) {
+    if (name.starts_with(folder)) {
+      contents.emplace(name.substr(folder.size()), archive.read(name).text());
+    }
+  }
+  return contents;
+}
+
 Pickled read_torch_save(const ZipArchive& archive) {
   require_little_endian(archive);
   const Bytes pickle = archive.read("data.pkl");
