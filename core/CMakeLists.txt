@@ -28,8 +28,8 @@ keyrail_precompile(keyrail_core <atomic> <filesystem>)
 target_link_options(keyrail_core PRIVATE
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete)
 
-# The loader runs once, so it is built for size.
-file(GLOB cold_sources src/loader/*.cpp)
+# The loader and the inspection run seldom, so they are built for size.
+file(GLOB cold_sources src/loader/*.cpp src/inspection/*.cpp)
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>
                             SKIP_PRECOMPILE_HEADERS ON)
 

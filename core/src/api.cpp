@@ -10,6 +10,7 @@
 #include "dispatch/modes_extension.hpp"
 #include "dispatch/overrides.hpp"
 #include "entry_points.hpp"
+#include "inspection/extension.hpp"
 #include "loader/catalog.hpp"
 #include "loader/search_path.hpp"
 #include "registry/lookup.hpp"
@@ -59,6 +60,9 @@ const void* find_extension(const char* name) {
   }
   if (wanted == KR_SUBCLASS_EXTENSION) {
     return &subclass_api;
+  }
+  if (wanted == KR_INSPECT_EXTENSION) {
+    return &inspect_extension;
   }
   return nullptr;
 }
