@@ -18,7 +18,7 @@ extern "C" [[gnu::noinline]] void counted_calls(const kr::Tensor& x, int count) 
 
 namespace {
 
-class PassThrough : public kr::Mode {
+class PassThrough final : public kr::Mode {
  public:
   explicit PassThrough(kr::Level level) : level_(level) {}
 

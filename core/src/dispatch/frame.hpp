@@ -79,11 +79,15 @@ class Nested {
  public:
   static constexpr uint32_t max_depth = 200;
 
-  explicit Nested(kr_key_set suspend) : outer_(this_thread.suspended) {
-    if (this_thread.depth == max_depth) [[unlikely]] {
+  static void require_room() {
+    if (this_thread.depth >= max_depth) [[unlikely]] {
       raise(KR_ERROR_RUNTIME, "calls nest more than ", max_depth,
             " deep: a handler or a decomposition calls itself without end");
     }
+  }
+
+  explicit Nested(kr_key_set suspend) : outer_(this_thread.suspended) {
+    require_room();
     ++this_thread.depth;
     this_thread.suspended = outer_ | suspend;
   }

@@ -15,37 +15,30 @@
 
 namespace keyrail::core {
 
-/// A handler's turn with a call.
+/// A step's turn with a call. All the modes of one level share it.
 struct Visit {
   Frame& frame;
   kr_key_set step;
-  /// How the thread stood while the handler was still active.
-  kr_key_set suspended;
-  ModeEntry* entry;
+  /// How the thread stood before the step.
+  kr_key_set suspended = this_thread.suspended;
+  /// The mode that has the call now.
+  ModeEntry* entry = nullptr;
 };
 
 namespace {
 
 // Gives whether the handler served the call.
-[[gnu::always_inline]] inline bool visit_handler(Visit visit, const std::string& plugin,
-                                                 kr_closure handler, kr_key_set suspend) {
+bool visit_handler(Visit visit, const std::string& plugin, kr_closure handler, kr_key_set suspend) {
   Frame& frame = visit.frame;
   const Nested nested(suspend);
   Visit* outer = std::exchange(frame.visit, &visit);
   const kr_status status = frame.invoke(plugin, handler);
   frame.visit = outer;
-  if (status == KR_DECLINED) [[unlikely]] {
+  if (status == KR_DECLINED) {
     return false;
   }
   check_served(frame, plugin, status);
   return true;
-}
-
-[[gnu::always_inline]] inline bool visit_mode(Frame& frame, kr_level level, ModeEntry& entry) {
-  kr_mode& mode = *entry.mode;
-  const Turn turn(entry);
-  return visit_handler({frame, key_of(level), this_thread.suspended, &entry}, mode.plugin,
-                       mode.instance.handler, level == KR_LEVEL_DISPATCH ? keys_before_choice : 0);
 }
 
 // `step` is KR_KEY_OVERRIDE or KR_KEY_WRAPPER.
@@ -53,7 +46,7 @@ void visit_subclasses(Frame& frame, kr_key_set step) {
   const bool wrappers = step == KR_KEY_WRAPPER;
   std::vector<std::string> declined;
   for (const Type* type : subclasses_in(frame.arguments(), step)) {
-    if (visit_handler({frame, step, this_thread.suspended, nullptr}, type->plugin,
+    if (visit_handler({frame, step}, type->plugin,
                       wrappers ? type->def.dispatch : type->def.override,
                       wrappers ? keys_before_choice : 0)) {
       return;
@@ -71,12 +64,75 @@ void visit_subclasses(Frame& frame, kr_key_set step) {
   visit_subclasses(frame, KR_KEY_OVERRIDE);
 }
 
-[[gnu::always_inline]] inline void visit_function_mode(Frame& frame) {
-  ModeEntry& entry = *this_thread.modes[KR_LEVEL_FUNCTION];
-  const StackTop below(KR_LEVEL_FUNCTION, entry.below);
-  if (!visit_mode(frame, KR_LEVEL_FUNCTION, entry)) {
-    hand_to_overrides(frame, *entry.mode);
+inline kr_status proceed_below_mode(Visit& visit, const kr_value* args, kr_value* results) noexcept;
+
+// Ends the turn of a mode that did anything but give the one tensor that was expected.
+[[gnu::noinline]] kr_status conclude_mode(Visit& visit, ModeEntry& entry,
+                                          kr_status status) noexcept {
+  Frame& frame = visit.frame;
+  status = shielded([&] {
+    if (status != KR_DECLINED) {
+      check_results(frame, entry.mode->plugin, status);
+      return;
+    }
+    const StackTop below(entry.mode->instance.level, entry.below);
+    if (visit.step == KR_KEY_FUNCTION_MODE) {
+      hand_to_overrides(frame, *entry.mode);
+    } else {
+      const Nested nested(0);
+      check(proceed_below_mode(visit, frame.args, frame.results));
+    }
+  });
+  frame.kernel = nullptr;
+  return status == KR_OK ? KR_OK : abandon(*frame.op, frame.results);
+}
+
+template <kr_level level>
+kr_status visit_mode_with_care(Visit& visit) noexcept;
+
+// Gives the call to the top mode of a level. Every mode of every call pays for this function, so
+// it throws nothing and leaves all that is rare to the two beside it.
+template <kr_level level>
+kr_status visit_mode(Visit& visit) noexcept {
+  ThreadState& thread = this_thread;
+  ModeEntry& entry = *thread.modes[level];
+  if (entry.mode->needs_turn() || thread.depth >= Nested::max_depth) [[unlikely]] {
+    return visit_mode_with_care<level>(visit);
   }
+  ModeEntry* outer = std::exchange(visit.entry, &entry);
+  take_off(level, entry);
+  ++thread.depth;
+  const kr_status status = visit.frame.invoke(entry.mode->plugin, entry.mode->instance.handler);
+  --thread.depth;
+  put_back(level, entry);
+  visit.entry = outer;
+  if (!gave_one_tensor(visit.frame, status)) [[unlikely]] {
+    return conclude_mode(visit, entry, status);
+  }
+  visit.frame.kernel = nullptr;
+  return KR_OK;
+}
+
+template <kr_level level>
+[[gnu::noinline]] kr_status visit_mode_with_care(Visit& visit) noexcept {
+  const kr_status status = shielded([&] {
+    Nested::require_room();
+    const Turn turn(*this_thread.modes[level]);
+    return visit_mode<level>(visit);
+  });
+  return status == KR_OK ? KR_OK : abandon(*visit.frame.op, visit.frame.results);
+}
+
+// The first mode of a level.
+template <kr_level level>
+[[gnu::always_inline]] inline kr_status visit_modes(Frame& frame) noexcept {
+  Visit visit{frame, key_of(level)};
+  frame.visit = &visit;
+  this_thread.suspended |= level == KR_LEVEL_DISPATCH ? keys_before_choice : 0;
+  const kr_status status = visit_mode<level>(visit);
+  this_thread.suspended = visit.suspended;
+  frame.visit = nullptr;
+  return status;
 }
 
 bool visit_keys(Frame& frame, kr_key_set active) {
@@ -87,15 +143,13 @@ bool visit_keys(Frame& frame, kr_key_set active) {
   kr_key_set passed = KR_KEY_FUNCTION_MODE | KR_KEY_OVERRIDE;
   for (const Key* key : current->keys) {
     passed |= key->bit;
-    if ((active & key->bit) != 0 && visit_handler({frame, key->bit, this_thread.suspended, nullptr},
-                                                  key->plugin, key->handler, passed)) {
+    if ((active & key->bit) != 0 &&
+        visit_handler({frame, key->bit}, key->plugin, key->handler, passed)) {
       return true;
     }
   }
   return false;
 }
-
-kr_status proceed_below_mode(Frame& frame, const kr_value* args, kr_value* results) noexcept;
 
 [[gnu::noinline]] void visit_wrappers(Frame& frame) {
   if ((active_keys(frame.keys) & KR_KEY_WRAPPER) == 0) {
@@ -106,16 +160,9 @@ kr_status proceed_below_mode(Frame& frame, const kr_value* args, kr_value* resul
   visit_subclasses(frame, KR_KEY_WRAPPER);
 }
 
-// The steps after the choice.
-[[gnu::always_inline]] inline void descend(Frame& frame) {
-  if ((active_keys(0) & KR_KEY_DISPATCH_MODE) != 0) {
-    ModeEntry& entry = *this_thread.modes[KR_LEVEL_DISPATCH];
-    const StackTop below(KR_LEVEL_DISPATCH, entry.below);
-    if (!visit_mode(frame, KR_LEVEL_DISPATCH, entry)) {
-      const Nested nested(keys_before_choice);
-      check(proceed_below_mode(frame, frame.args, frame.results));
-    }
-  } else if ((frame.keys & KR_KEY_WRAPPER) != 0) {
+// The steps after the dispatch modes.
+[[gnu::always_inline]] inline void serve(Frame& frame) {
+  if ((frame.keys & KR_KEY_WRAPPER) != 0) [[unlikely]] {
     visit_wrappers(frame);
   } else {
     const Nested unseen(keys_before_choice | KR_KEY_DISPATCH_MODE);
@@ -123,39 +170,40 @@ kr_status proceed_below_mode(Frame& frame, const kr_value* args, kr_value* resul
   }
 }
 
+[[gnu::noinline]] kr_status serve_below_modes(Visit& visit) noexcept {
+  Frame& frame = visit.frame;
+  frame.visit = nullptr;
+  const kr_status status = shielded([&] { serve(frame); });
+  frame.visit = &visit;
+  frame.kernel = nullptr;
+  frame.argument_count = frame.op->argument_count;
+  return status == KR_OK ? KR_OK : abandon(*frame.op, frame.results);
+}
+
 const kr_tensor* tensor_in(const kr_value& slot) {
   return slot.kind == KR_TENSOR ? slot.as.tensor : nullptr;
 }
 
 [[gnu::always_inline]] inline bool slots_are_as_chosen(const Frame& frame) {
-  for (size_t i = 0; i < frame.op->result_count; ++i) {
-    if (tensor_in(frame.results[i]) != frame.chosen_slots[i]) [[unlikely]] {
-      return false;
-    }
+  if (frame.op->result_count == 1) [[likely]] {
+    return tensor_in(*frame.results) == frame.chosen_slots[0];
   }
-  return true;
+  return std::equal(
+      frame.results, frame.results + frame.op->result_count, frame.chosen_slots.begin(),
+      [](const kr_value& slot, const kr_tensor* chosen) { return tensor_in(slot) == chosen; });
 }
 
 // The choice stands for the very call that it was made for, once. Anything else is a new call.
-kr_status proceed_below_mode(Frame& frame, const kr_value* args, kr_value* results) noexcept {
+[[gnu::always_inline]] inline kr_status proceed_below_mode(Visit& visit, const kr_value* args,
+                                                           kr_value* results) noexcept {
+  Frame& frame = visit.frame;
   if (frame.kernel == nullptr || args != frame.args || results != frame.results ||
       !slots_are_as_chosen(frame)) [[unlikely]] {
     frame.kernel = nullptr;
     return call(frame.op, args, frame.op->argument_count, results);
   }
-  Visit* visit = std::exchange(frame.visit, nullptr);
-  const kr_status status = shielded([&] { descend(frame); });
-  frame.visit = visit;
-  frame.kernel = nullptr;
-  frame.argument_count = frame.op->argument_count;
-  return status == KR_OK ? KR_OK : abandon(*frame.op, results);
-}
-
-[[gnu::always_inline]] inline void descend_from_choice(Frame& frame) {
-  for (size_t i = 0; i < frame.op->result_count; ++i) {
-    frame.chosen_slots[i] = tensor_in(frame.results[i]);
-  }
-  descend(frame);
+  return (active_keys(0) & KR_KEY_DISPATCH_MODE) != 0 ? visit_mode<KR_LEVEL_DISPATCH>(visit)
+                                                      : serve_below_modes(visit);
 }
 
 // Runs `body` on a frame whose arguments have the kinds that the schema names.
@@ -198,18 +246,18 @@ void choose_and_descend(Frame& frame) {
     run_formula(frame, *formula, keys_before_choice);
     return;
   }
-  descend_from_choice(frame);
+  if ((active & KR_KEY_DISPATCH_MODE) == 0) {
+    serve(frame);
+    return;
+  }
+  std::transform(frame.results, frame.results + frame.op->result_count, frame.chosen_slots.begin(),
+                 tensor_in);
+  check(visit_modes<KR_LEVEL_DISPATCH>(frame));
 }
 
 void run_decomposition(Frame& frame) {
   const Operator& op = frame.called();
   run_formula(frame, apply_shape_rule(frame) ? op.decomposition : adapter_of(op), 0);
-}
-
-// For the very same call, which therefore needs no new survey.
-[[gnu::noinline]] kr_status proceed_to_function_mode(Frame& frame) noexcept {
-  const kr_status status = shielded([&] { visit_function_mode(frame); });
-  return status == KR_OK ? KR_OK : abandon(*frame.op, frame.results);
 }
 
 [[gnu::noinline]] kr_status proceed_below_override(const kr_operator& op, const kr_value* args,
@@ -234,7 +282,7 @@ void interpose(Frame& frame) {
   place(frame);
   const kr_key_set active = active_keys(frame.keys);
   if ((active & KR_KEY_FUNCTION_MODE) != 0) {
-    visit_function_mode(frame);
+    check(visit_modes<KR_LEVEL_FUNCTION>(frame));
   } else if ((active & KR_KEY_OVERRIDE) != 0) {
     visit_subclasses(frame, KR_KEY_OVERRIDE);
   } else if ((active & KR_PLUGIN_KEYS) == 0 || !visit_keys(frame, active)) {
@@ -244,46 +292,45 @@ void interpose(Frame& frame) {
 
 kr_status call_under_function_mode(const Operator& op, const kr_value* args, kr_value* results,
                                    kr_device device) noexcept {
-  const kr_status status = shielded([&] {
-    Frame frame(op, args, results);
-    frame.device = device;
-    frame.stream = current_stream(device);
-    visit_function_mode(frame);
-  });
-  return status == KR_OK ? KR_OK : abandon(op, results);
+  Frame frame(op, args, results);
+  frame.device = device;
+  frame.stream = current_stream(device);
+  return visit_modes<KR_LEVEL_FUNCTION>(frame);
 }
 
 kr_status call_under_dispatch_mode(const Operator& op, const kr_value* args, kr_value* results,
                                    kr_device device, const Kernel& kernel) noexcept {
-  const kr_status status = shielded([&] {
-    Frame frame(op, args, results);
-    frame.device = device;
-    frame.stream = current_stream(device);
-    frame.allocates = true;
-    if (apply_shape_rule(frame)) [[likely]] {
-      frame.kernel = &kernel;
-      descend_from_choice(frame);
-    } else {
+  Frame frame(op, args, results);
+  frame.device = device;
+  frame.stream = current_stream(device);
+  frame.allocates = true;
+  const kr_status status = shielded([&]() -> kr_status {
+    if (!apply_shape_rule(frame)) [[unlikely]] {
       run_formula(frame, adapter_of(op), keys_before_choice);
+      return KR_OK;
     }
+    frame.kernel = &kernel;
+    frame.chosen_slots[0] = tensor_in(*results);
+    return visit_modes<KR_LEVEL_DISPATCH>(frame);
   });
   return status == KR_OK ? KR_OK : abandon(op, results);
 }
 
 kr_status proceed(const kr_call* call, const kr_value* args, kr_value* results) noexcept {
-  const Visit* visit = Context::of(call).visit;
+  Visit* visit = Context::of(call).visit;
   if (visit == nullptr) [[unlikely]] {
     return refuse_outside_handler();
   }
   if (visit->step == KR_KEY_DISPATCH_MODE) {
-    return proceed_below_mode(visit->frame, args, results);
+    return proceed_below_mode(*visit, args, results);
   }
   if (visit->step == KR_KEY_OVERRIDE) {
     return proceed_below_override(*call->op, args, results);
   }
-  if ((active_keys(0) & KR_KEY_FUNCTION_MODE) != 0 && args == visit->frame.args &&
-      results == visit->frame.results) {
-    return proceed_to_function_mode(visit->frame);
+  // The very same call needs no new survey.
+  if (visit->step == KR_KEY_FUNCTION_MODE && (active_keys(0) & KR_KEY_FUNCTION_MODE) != 0 &&
+      args == visit->frame.args && results == visit->frame.results) {
+    return visit_mode<KR_LEVEL_FUNCTION>(*visit);
   }
   return core::call(call->op, args, call->op->argument_count, results);
 }

@@ -127,6 +127,23 @@ bool modes_allow_in_place() noexcept;
 /// Takes off what lies above `floor`, without calling `leave`.
 void drop_modes_above(kr_level level, const ModeEntry* floor) noexcept;
 
+/// Takes the top entry off its stack, for the length of its handler.
+inline void take_off(kr_level level, const ModeEntry& top) noexcept {
+  this_thread.modes[level] = top.below;
+  if (top.below == nullptr) {
+    this_thread.keys &= ~key_of(level);
+  }
+}
+
+/// Undoes that, and whatever the handler entered and did not leave.
+inline void put_back(kr_level level, ModeEntry& top) noexcept {
+  if (this_thread.modes[level] != top.below) [[unlikely]] {
+    drop_modes_above(level, top.below);
+  }
+  this_thread.modes[level] = &top;
+  this_thread.keys |= key_of(level);
+}
+
 /// Makes another entry the top of a stack while it lives.
 class StackTop {
  public:

@@ -3,6 +3,23 @@
 #include <mutex>
 #include <vector>
 
+namespace keyrail {
+
+void Results::take_several(kr_value* slots) {
+  for (size_t i = 0; i < size_; ++i) {
+    move(slots[i], slots_[i]);
+  }
+}
+
+void Results::move_several_to(kr_value* slots) {
+  for (size_t i = 0; i < size_; ++i) {
+    release(slots[i]);
+    move(slots_[i], slots[i]);
+  }
+}
+
+}  // namespace keyrail
+
 namespace keyrail::detail {
 
 void wrong_result_count(const kr_operator& op, size_t count) {

@@ -1,30 +1,17 @@
 #include <keyrail/mode.hpp>
 
-#include <keyrail/closure.hpp>
 #include <keyrail/mode_stack.hpp>
 
 namespace keyrail {
-namespace {
 
-[[gnu::flatten]] kr_status handle(void* state, const kr_call* raw, const kr_value* args,
-                                  kr_value* slots) {
-  return guarded([&] {
-    Call call(raw, args, slots);
-    detail::deliver(call, static_cast<Mode*>(state)->handle(call));
-    return call.status();
-  });
-}
-
-}  // namespace
-
-kr_mode_instance detail::instance_of(std::unique_ptr<Mode> mode) {
+kr_mode_instance OwnedMode::release() {
   auto instance = sized<kr_mode_instance>();
-  instance.flags = (mode->thread_safe() ? KR_MODE_THREAD_SAFE : 0) |
-                   (mode->allows_in_place() ? KR_MODE_ALLOWS_IN_PLACE : 0);
-  instance.level = static_cast<kr_level>(mode->level());
+  instance.flags = (mode_->thread_safe() ? KR_MODE_THREAD_SAFE : 0) |
+                   (mode_->allows_in_place() ? KR_MODE_ALLOWS_IN_PLACE : 0);
+  instance.level = static_cast<kr_level>(mode_->level());
   instance.leave = [](void* state) { return guarded([&] { static_cast<Mode*>(state)->leave(); }); };
   instance.destroy = [](void* state) { delete static_cast<Mode*>(state); };
-  instance.handler = {handle, mode.release()};
+  instance.handler = {handler_, mode_.release()};
   return instance;
 }
 
@@ -32,7 +19,7 @@ ModeGuard::ModeGuard(const std::string& spec, const ModeOptions& options) {
   enter(ModeRef(spec, options).release());
 }
 
-ModeGuard::ModeGuard(const std::string& name, std::unique_ptr<Mode> mode) {
+ModeGuard::ModeGuard(const std::string& name, OwnedMode mode) {
   enter(ModeRef(name, std::move(mode)).release());
 }
 

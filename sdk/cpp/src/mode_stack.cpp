@@ -28,8 +28,8 @@ ModeRef::ModeRef(const std::string& spec, const ModeOptions& options) {
   check(api().mode_create(spec.c_str(), raw_options.data(), raw_options.size(), &raw_));
 }
 
-ModeRef::ModeRef(const std::string& name, std::unique_ptr<Mode> mode) {
-  const kr_mode_instance instance = detail::instance_of(std::move(mode));
+ModeRef::ModeRef(const std::string& name, OwnedMode mode) {
+  const kr_mode_instance instance = mode.release();
   check(api().mode_wrap(name.c_str(), &instance, &raw_));
 }
 

@@ -43,7 +43,7 @@ uint32_t Plugin::add_type(const kr_type_def& def) const {
   return number;
 }
 
-void Plugin::add_mode(const char* name, std::unique_ptr<Mode> (*create)(const ModeOptions&)) const {
+void Plugin::add_mode(const char* name, OwnedMode (*create)(const ModeOptions&)) const {
   using Create = decltype(create);
   auto def = sized<kr_mode_def>();
   def.name = name;
@@ -54,7 +54,7 @@ void Plugin::add_mode(const char* name, std::unique_ptr<Mode> (*create)(const Mo
       for (const kr_option& option : std::span(given, count)) {
         options[option.name] = option.value;
       }
-      write_sized(*out, detail::instance_of(reinterpret_cast<Create>(state)(options)));
+      write_sized(*out, reinterpret_cast<Create>(state)(options).release());
     });
   };
   check(api().add_mode(raw_, &def));

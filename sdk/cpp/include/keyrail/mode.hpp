@@ -33,13 +33,45 @@ class Mode {
   virtual bool allows_in_place() const { return false; }
 };
 
+/// A mode on its way to the core. Any `std::unique_ptr` to a mode converts to one.
+class OwnedMode {
+ public:
+  template <std::derived_from<Mode> M>
+  OwnedMode(std::unique_ptr<M> mode) : mode_(std::move(mode)), handler_(serve<M>) {}
+
+  /// Gives up ownership.
+  kr_mode_instance release();
+
+ private:
+  // One for each class, so that `handle` can be inlined and its results need not move.
+  template <class M>
+  static kr_status serve(void* state, const kr_call* raw, const kr_value* args, kr_value* slots) {
+    return guarded([&] {
+      Call call(raw, args, slots);
+      Results results = handle(static_cast<M&>(*static_cast<Mode*>(state)), call);
+      if (call.status() == KR_OK) {
+        call.set_results(std::move(results));
+      }
+      return call.status();
+    });
+  }
+  template <class M>
+  static Results handle(M& mode, Call& call) {
+    constexpr bool is_public = requires { mode.handle(call); };
+    return static_cast<std::conditional_t<is_public, M&, Mode&>>(mode).handle(call);
+  }
+
+  std::unique_ptr<Mode> mode_;
+  kr_function handler_;
+};
+
 /// Enters a mode on this thread, and leaves it at the end of the scope.
 class ModeGuard {
  public:
   /// A plugin's mode: "logging" or "logging:level=function".
   explicit ModeGuard(const std::string& spec, const ModeOptions& options = {});
   /// One that this program implements.
-  ModeGuard(const std::string& name, std::unique_ptr<Mode> mode);
+  ModeGuard(const std::string& name, OwnedMode mode);
   /// One more entry of a live mode, such as another thread's.
   explicit ModeGuard(kr_mode* mode);
   ModeGuard(const ModeGuard&) = delete;
@@ -61,9 +93,5 @@ class ModeGuard {
   std::unique_ptr<kr_mode, Release> mode_;
   bool entered_ = false;
 };
-
-namespace detail {
-kr_mode_instance instance_of(std::unique_ptr<Mode> mode);
-}  // namespace detail
 
 }  // namespace keyrail

@@ -19,7 +19,7 @@ class ModeRef {
   /// A new instance of a plugin's mode: "logging" or "logging:level=function".
   explicit ModeRef(const std::string& spec, const ModeOptions& options = {});
   /// One that this program implements.
-  ModeRef(const std::string& name, std::unique_ptr<Mode> mode);
+  ModeRef(const std::string& name, OwnedMode mode);
   ModeRef(const ModeRef& other) : ModeRef(share(other.raw_)) {}
   ModeRef(ModeRef&& other) noexcept : raw_(other.release()) {}
   ModeRef& operator=(ModeRef other) noexcept {

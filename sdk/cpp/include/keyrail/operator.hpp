@@ -44,17 +44,25 @@ class Results {
  private:
   friend class Call;
 
+  // Nearly every call has one result, which these two move with no loop.
   explicit Results(std::span<kr_value> taken) : size_(taken.size()) {
-    for (size_t i = 0; i < taken.size(); ++i) {
-      move(taken[i], slots_[i]);
+    if (size_ == 1) [[likely]] {
+      move(taken[0], slots_[0]);
+    } else {
+      take_several(taken.data());
     }
   }
   void move_to(kr_value* slots) {
-    for (size_t i = 0, count = std::exchange(size_, 0); i < count; ++i) {
-      release(slots[i]);
-      move(slots_[i], slots[i]);
+    if (size_ == 1) [[likely]] {
+      release(slots[0]);
+      move(slots_[0], slots[0]);
+    } else {
+      move_several_to(slots);
     }
+    size_ = 0;
   }
+  void take_several(kr_value* slots);
+  void move_several_to(kr_value* slots);
   // Field by field: copying a whole value just after its fields were stored stalls the processor.
   static void move(kr_value& source, kr_value& target) {
     target.kind = std::exchange(source.kind, KR_NONE);

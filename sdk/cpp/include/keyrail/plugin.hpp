@@ -37,7 +37,7 @@ class Plugin {
   /// `M` is constructed from a `const ModeOptions&`, or from nothing.
   template <std::derived_from<Mode> M>
   void add_mode(const char* name) const {
-    add_mode(name, [](const ModeOptions& options) -> std::unique_ptr<Mode> {
+    add_mode(name, [](const ModeOptions& options) -> OwnedMode {
       if constexpr (std::constructible_from<M, const ModeOptions&>) {
         return std::make_unique<M>(options);
       } else {
@@ -45,7 +45,7 @@ class Plugin {
       }
     });
   }
-  void add_mode(const char* name, std::unique_ptr<Mode> (*create)(const ModeOptions&)) const;
+  void add_mode(const char* name, OwnedMode (*create)(const ModeOptions&)) const;
 
  private:
   kr_plugin* raw_;
