@@ -1,4 +1,4 @@
-// The rules of operators in which several operands meet: products, joins and indexing.
+// The rules of operators in which several operands meet: products, joins and losses.
 #include "rules.hpp"
 
 #include <algorithm>
@@ -189,65 +189,20 @@ void stack(NamedCall& call) {
   call.give(names);
 }
 
-// Along `dim` the result follows the index, so a name that the index has there wins.
-void gather(NamedCall& call) {
-  DimNames names = call.names(0);
-  const DimNames chosen = call.names(1);
-  const Dims dims = call.dims(0, names.size());
-  if (dims.size() != 1 || chosen.size() != names.size()) {
-    return call.give_none();
+// The target has the input's dimensions, or all but that of the classes.
+void class_loss(NamedCall& call) {
+  const int64_t rank = call.names(0).size();
+  if (call.names(1).size() == rank) {
+    apply_labels(call, rank == 1 ? "c,c,c->" : "nc*,nc*,c->n*");
+  } else {
+    apply_labels(call, rank == 1 ? "c,_,c->" : "nc*,n*,c->n*");
   }
-  if (chosen[dims[0]] != nullptr) {
-    names[dims[0]] = nullptr;
-  }
-  broadcast(names, chosen);
-  call.give(names);
 }
 
-void index_select(NamedCall& call) {
+void comparison(NamedCall& call) {
   DimNames names = call.names(0);
-  const DimNames chosen = call.names(1);
-  const Dims dims = call.dims(0, names.size());
-  if (dims.size() == 1 && chosen.size() == 1 && chosen[0] != nullptr) {
-    names[dims[0]] = chosen[0];
-  }
-  call.give(names);
-}
-
-// The indices' dimensions replace those that they index: in their place if these are adjacent, and
-// otherwise in front.
-void index(NamedCall& call) {
-  const DimNames names = call.names(0);
-  DimNames picked;
-  Dims indexed;
-  int64_t d = 0;
-  for (const Tensor& indices : call.list(1)) {
-    if (!indices) {
-      ++d;
-      continue;
-    }
-    const bool is_mask = indices.dtype() == DType::boolean || indices.dtype() == DType::uint8;
-    if (is_mask && indices.dim() == 0) {
-      return call.give_none();
-    }
-    for (const int64_t end = d + (is_mask ? indices.dim() : 1); d < end; ++d) {
-      indexed.push_back(d);
-    }
-    if (is_mask) {
-      picked.widen(1);
-    } else {
-      broadcast(picked, DimNames(indices));
-    }
-  }
-  if (indexed.empty() || d > names.size()) {
-    return call.give_none();
-  }
-  DimNames result = names.without(indexed);
-  const bool are_adjacent = indexed.back() - indexed[0] + 1 == indexed.length();
-  for (int64_t i = 0; i < picked.size(); ++i) {
-    result.insert((are_adjacent ? indexed[0] : 0) + i, picked[i]);
-  }
-  call.give(result);
+  broadcast(names, call.names(1));
+  call.run();
 }
 
 }  // namespace keyrail::names

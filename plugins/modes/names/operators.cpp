@@ -191,6 +191,18 @@ Tensor unflatten(const Tensor& x, int64_t dim, IntList sizes, Given names) {
   return named(unshared(std::move(split)), spliced(x, dim, dim, words_of(names)));
 }
 
+Tensor diagonal(const Tensor& x, const kr_value& name, int64_t first, int64_t second,
+                int64_t offset) {
+  static const Operator op("aten::diagonal");
+  Tensor result = unshared(op.call(x, offset, first, second));
+  Words words = x.names();
+  const auto [low, high] = std::minmax({wrap_dim(first, x.dim()), wrap_dim(second, x.dim())});
+  words.erase(words.begin() + high);
+  words.erase(words.begin() + low);
+  words.push_back(word_of(name));
+  return named(std::move(result), words);
+}
+
 }  // namespace
 
 void add_operators(const Plugin& plugin) {
@@ -210,6 +222,8 @@ void add_operators(const Plugin& plugin) {
   add("flatten.range(Tensor(a) self, int start_dim, int end_dim, Dimname? out_dim) -> Tensor(a)",
       flatten_range);
   add("unflatten(Tensor(a) self, int dim, int[] sizes, Dimname?[] names) -> Tensor(a)", unflatten);
+  add("diagonal(Tensor(a) self, *, Dimname? outdim, int dim1, int dim2, int offset=0) -> Tensor(a)",
+      diagonal);
 }
 
 }  // namespace keyrail::names

@@ -37,15 +37,17 @@ constexpr Entry table[] = {
     {"cdist _cdist_forward", by_labels, "*pk,*rk->*pr"},
     {"scaled_dot_product_attention", by_labels, "*lk,*sk,*sv,*ls->*lv"},
     {"embedding", by_labels, "_e,*->*e"},
-    {"embedding_bag _embedding_bag*", by_labels, "_e->_e"},
+    {"embedding_bag _embedding_bag*", by_labels, "_e,_,b->be"},
     {"grid_sampler_2d", by_labels, "nc__,nhw_->nchw"},
     {"grid_sampler_3d", by_labels, "nc___,ndhw_->ncdhw"},
-    {"native_group_norm", by_labels, "nc*->nc*,n_,n_"},
+    {"native_group_norm", by_labels, "nc*,c,c->nc*,n_,n_"},
+    {"*batch_norm* instance_norm group_norm", by_labels, "nc*,c,c,c,c->nc*"},
+    {"masked_scatter", by_labels, "*,*->*"},
+    {"masked_select", by_labels, "*,*->_"},
     {"lstm gru rnn_tanh rnn_relu", by_labels, "*_->*_,"},
     {"searchsorted", by_labels, "*_,*v->*v"},
     {"one_hot view_as_real", by_labels, "*->*_"},
     {"view_as_complex", by_labels, "*_->*"},
-    {"stft", by_labels, "*t->*_t"},
     {"istft", by_labels, "*_t->*t"},
     {"col2im", by_labels, "*__->*___"},
     {"multinomial", by_labels, "*_->*_"},
@@ -56,8 +58,11 @@ constexpr Entry table[] = {
     {"inner", inner},
     {"convolution _convolution conv?d conv_transpose?d", convolution},
 
-    {"copy masked_fill complex polar frexp ldexp float_power nextafter normal cross linalg_cross",
+    {"copy masked_fill complex polar frexp ldexp float_power nextafter normal cross linalg_cross "
+     "*layer_norm *rms_norm",
      pointwise},
+    {"nll_loss* cross_entropy_loss", class_loss},
+    {"equal allclose", comparison},
     {"count_nonzero", reduction},
     {"quantile nanquantile", quantile},
     {"cat concat concatenate", concatenation},
@@ -65,6 +70,9 @@ constexpr Entry table[] = {
     {"gather take_along_dim", gather},
     {"index _unsafe_index", index},
     {"index_select", index_select},
+    {"index_put _index_put_impl _unsafe_index_put", index_put},
+    {"scatter* slice_scatter index_add index_copy index_reduce", scatter},
+    {"select_scatter", select_scatter},
     {"select unbind", without_dim},
     {"squeeze", squeeze},
     {"unsqueeze", unsqueeze},
@@ -75,6 +83,7 @@ constexpr Entry table[] = {
     {"diagonal linalg_diagonal", diagonal},
     {"diag_embed", diag_embed},
     {"unfold", unfold},
+    {"stft", stft},
     {"flatten", flatten},
     {"unflatten", unflatten},
     {"view _unsafe_view view_as reshape reshape_as _reshape_alias ravel", reshape},
@@ -89,10 +98,9 @@ constexpr Entry table[] = {
 
     {"clone contiguous to _to_copy type_as detach alias lift_fresh *_like fill zero real imag conj "
      "_conj resolve_* slice narrow *split* *chunk flip roll tril triu pad *_pad?d constant_pad_nd "
-     "scatter* *_scatter put index_add index_copy index_fill index_put index_reduce cum* "
-     "logcumsumexp diff *sort topk bucketize *softmax *_norm *batch_norm* *dropout glu prelu "
-     "*pool?d* *upsample_* pixel_*shuffle channel_shuffle fft_* _fft_* bernoulli poisson "
-     "frexp put",
+     "*_scatter put index_fill cum* logcumsumexp diff *sort topk bucketize *softmax *_norm "
+     "*dropout glu prelu *pool?d* *upsample_* pixel_*shuffle channel_shuffle fft_* _fft_* "
+     "bernoulli poisson",
      same},
 };
 
@@ -139,9 +147,12 @@ Entry choose(Operator op, const Plan& plan) {
   const auto takes = [&](std::string_view name) {
     return std::ranges::any_of(op.arguments(), [&](auto* each) { return each->name == name; });
   };
-  if (op.name().starts_with("names::") || plan.inputs.empty() ||
-      std::ranges::none_of(op.results(), is_tensor)) {
+  const Entry* entry = entry_for(op.name());
+  if (op.name().starts_with("names::") || plan.inputs.empty()) {
     return {{}, untouched};
+  }
+  if (std::ranges::none_of(op.results(), is_tensor)) {
+    return {{}, entry != nullptr && entry->rule == comparison ? comparison : untouched};
   }
   if (op.is(KR_OP_POINTWISE)) {
     return {{}, pointwise};
@@ -149,7 +160,6 @@ Entry choose(Operator op, const Plan& plan) {
   if (plan.inputs.size() == 1 && takes("dim") && takes("keepdim")) {
     return {{}, reduction};
   }
-  const Entry* entry = entry_for(op.name());
   return entry != nullptr ? *entry : Entry{{}, by_parts};
 }
 

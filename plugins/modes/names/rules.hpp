@@ -35,6 +35,7 @@ void reversed(NamedCall& call);
 void diagonal(NamedCall& call);
 void diag_embed(NamedCall& call);
 void unfold(NamedCall& call);
+void stft(NamedCall& call);
 void flatten(NamedCall& call);
 void unflatten(NamedCall& call);
 void reshape(NamedCall& call);
@@ -54,8 +55,17 @@ void inner(NamedCall& call);
 void convolution(NamedCall& call);
 void concatenation(NamedCall& call);
 void stack(NamedCall& call);
+void class_loss(NamedCall& call);
+/// For an operator that pairs elements and gives no tensor.
+void comparison(NamedCall& call);
+
+// ---- indexing_rules.cpp ----
+
 void gather(NamedCall& call);
 void index_select(NamedCall& call);
 void index(NamedCall& call);
+void index_put(NamedCall& call);
+void scatter(NamedCall& call);
+void select_scatter(NamedCall& call);
 
 }  // namespace keyrail::names

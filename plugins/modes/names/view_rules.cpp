@@ -148,6 +148,16 @@ void unfold(NamedCall& call) {
   call.give(names);
 }
 
+// The frequencies come ahead of the time, and a real result ends in the two parts of each number.
+void stft(NamedCall& call) {
+  DimNames names = call.names();
+  names.insert(std::max<int64_t>(names.size() - 1, 0), nullptr);
+  if (names.size() < call.result().dim()) {
+    names.push_back(nullptr);
+  }
+  call.give(names);
+}
+
 void flatten(NamedCall& call) {
   DimNames names = call.names();
   const Dims first = call.dims(0, names.size());

@@ -47,7 +47,7 @@ from ._functions import (
     unique,
     unique_consecutive,
 )
-from ._names import flatten, unflatten
+from ._names import diagonal, flatten, unflatten
 from ._printing import set_printoptions
 from ._promotion import can_cast, promote_types, result_type
 from ._random import Generator, manual_seed

@@ -119,3 +119,11 @@ def unflatten(input: Tensor, dim: Dim, sizes: Any) -> Tensor:
             f"unflatten of a tensor with the names {input.names} needs pairs of a name and a size"
         )
     return aten.unflatten(input, dim, items)
+
+
+@overridable
+def diagonal(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    """`diagonal(offset=0, dim1=0, dim2=1)`. With `outdim`, the diagonal gets that name."""
+    operator = ops.names.diagonal.default if "outdim" in kwargs else aten.diagonal
+    result: Tensor = operator(input, *args, **kwargs)
+    return result

@@ -172,6 +172,7 @@ class Tensor(OperatorMethods):
     align_as = _names.align_as
     flatten = _names.flatten
     unflatten = _names.unflatten
+    diagonal = _names.diagonal
 
     # ---- Conversions and copies ----
 

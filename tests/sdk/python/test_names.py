@@ -98,3 +98,20 @@ def test_inside_a_model_names_that_repeat_become_wildcards(fixtures):
     tokens, mask = model.forward.sample_inputs()
     result = model(tokens.rename("B", "T"), mask)
     assert (result if isinstance(result, keyrail.Tensor) else result[0]).names[:2] == ("B", "T")
+
+
+def test_a_diagonal_can_be_named():
+    x = keyrail.arange(18).reshape(3, 2, 3).rename("R", "N", "C")
+
+    diagonal = x.diagonal(outdim="D", dim1="C", dim2="R")
+
+    assert diagonal.names == ("N", "D")
+    assert diagonal.tolist() == [[0, 7, 14], [3, 10, 17]]
+    assert keyrail.diagonal(x, 0, "R", "C").names == ("N", None)
+
+
+def test_the_rows_of_an_embedding_bag_keep_their_name():
+    words = keyrail.tensor([[0, 1], [2, 0]]).rename("N", "L")
+    table = keyrail.ones(3, 4).rename("V", "E")
+
+    assert keyrail.nn.functional.embedding_bag(words, table).names == ("N", "E")

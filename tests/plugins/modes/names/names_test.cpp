@@ -157,6 +157,59 @@ TEST_CASE("operators that pair elements check names, though they are made of oth
   CHECK_FAILS(call("soft_margin_loss", x, kr::t(x)), "do not match");
 }
 
+TEST_CASE("what is scattered must agree with its target, but for the scattered dimension") {
+  const Tensor x = named("R C", {3, 3});
+  const Tensor rows = Tensor::of<int64_t>({2, 0, 1});
+  const Tensor places = kr::expand(rows, {3, 3});
+  CHECK(names_of(call("scatter.src", x, "C", places, named("R K", {3, 3}))) == "R C");
+  CHECK_FAILS(call("scatter.src", x, "C", places, kr::t(x)), "do not match");
+  CHECK_FAILS(call("scatter_add", x, 1, kr::rename(places, {"Q", "K"}), x), "do not match");
+  CHECK(names_of(call("index_add", x, "R", rows, named("K C", {3, 3}))) == "R C");
+  CHECK_FAILS(call("index_add", x, "R", rows, kr::t(x)), "do not match");
+  CHECK(names_of(call("select_scatter", x, named("C", {3}), "R", 0)) == "R C");
+  CHECK_FAILS(call("select_scatter", x, named("R", {3}), "R", 0), "do not match");
+  CHECK(names_of(call("masked_scatter", x, x > 0, kr::t(x))) == "R C");
+  CHECK_FAILS(call("masked_scatter", x, kr::t(x) > 0, x), "do not match");
+  CHECK_FAILS(call("masked_select", x, kr::t(x) > 0), "do not match");
+  const std::vector<Tensor> indices = {rows};
+  CHECK(names_of(call("index_put", x, kr::TensorList(indices), named("K C", {3, 3}))) == "R C");
+  CHECK_FAILS(call("index_put", x, kr::TensorList(indices), kr::t(x)), "do not match");
+}
+
+TEST_CASE("the weights of a norm and the target of a loss must agree with the input") {
+  const Tensor x = named("N C H", {3, 3, 3});
+  const Tensor by_c = named("C", {3});
+  const Tensor by_h = named("H", {3});
+  CHECK(names_of(call("layer_norm", x, IntList{3}, by_h)) == "N C H");
+  CHECK_FAILS(call("layer_norm", x, IntList{3}, by_c), "do not match");
+  CHECK_FAILS(call("rms_norm", x, IntList{3}, by_c), "do not match");
+  CHECK(names_of(call("group_norm", x, 1, by_c)) == "N C H");
+  CHECK_FAILS(call("group_norm", x, 1, by_h), "do not match");
+  CHECK_FAILS(call("batch_norm", x, by_c, by_c, by_c, by_h, false, 0.1, 1e-5, false),
+              "do not match");
+
+  const Tensor target = kr::rename_(kr::zeros({3, 3}, kr::DType::int64), {"N", "H"});
+  CHECK(names_of(call("cross_entropy_loss", x, target, by_c, 0)) == "N H");
+  CHECK(names_of(call("cross_entropy_loss", x, x, by_c, 0)) == "N H");
+  CHECK(names_of(call("cross_entropy_loss", x, target)).empty());
+  CHECK_FAILS(call("cross_entropy_loss", x, kr::t(target)), "do not match");
+  CHECK_FAILS(call("nll_loss_nd", x, target, by_h), "do not match");
+
+  CHECK(kr::equal(x, kr::rename(x, {})));
+  CHECK_FAILS(kr::equal(by_c, by_h), "do not match");
+  CHECK_FAILS(kr::allclose(by_c, by_h), "do not match");
+}
+
+TEST_CASE("a batch keeps its name through stft and embedding_bag") {
+  const auto none = std::nullopt;
+  const Tensor signal = named("N T", {2, 16});
+  CHECK(names_of(call("stft", signal, 4, 2, none, none, false, none, true)) == "N * T");
+  CHECK(names_of(call("stft", signal, 4, 2, none, none, false, none, false)) == "N * T *");
+  const Tensor words = Tensor::of<int64_t>({0, 1, 2});
+  const Tensor bags = kr::rename_(Tensor::of<int64_t>({0, 2}), {"N"});
+  CHECK(names_of(std::get<0>(kr::embedding_bag(named("V E", {3, 4}), words, bags))) == "N E");
+}
+
 TEST_CASE("a dimension that an operator uses up does not lend its name to a new one") {
   const Tensor shares = Tensor::of<float>({0.25, 0.5, 0.75});
   CHECK(names_of(call("quantile", nch(), shares, "C")) == "* N H");

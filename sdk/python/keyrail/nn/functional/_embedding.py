@@ -75,6 +75,8 @@ def embedding_bag(
     if offsets is None:
         bags, length = input.shape
         offsets = aten.arange(bags, dtype=input.dtype, device=input.device) * length
+        if input.names[0] is not None:
+            offsets.rename_(input.names[0])
         input, include_last_offset = aten.flatten(input), False
     _limit_rows(weight, input, max_norm, norm_type)
     results: Any = aten.embedding_bag(
