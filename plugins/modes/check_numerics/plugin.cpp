@@ -103,12 +103,14 @@ class CheckNumerics : public Mode {
     return sound;
   }
 
-  // What a call only overwrites is no input, and may hold anything.
+  // What a call only overwrites is no input, and may hold anything. Nor is a norm's order.
   bool has_sound_inputs(const Call& call) const {
     for (size_t i = 0; i < call.args().size(); ++i) {
       const bool is_out = (call.op().arguments()[i]->flags & KR_ARGUMENT_KEYWORD_ONLY) != 0;
       const bool is_target = is_written(call, i) && (is_out || overwriting_.match(call.op()));
-      if (!is_target && !is_sound(call.args()[i])) {
+      const std::string_view name = call.op().arguments()[i]->name;
+      const bool is_order = name == "ord" || name == "p" || name == "norm_type";
+      if (!is_target && !is_order && !is_sound(call.args()[i])) {
         return false;
       }
     }

@@ -15,6 +15,11 @@ int64_t product(const Call& call, const Tensor& result) {
   return 2 * result.numel() * call.arg<Tensor>(left).size(-1);
 }
 
+// The products of a batch, which are summed.
+int64_t summed_products(const Call& call, const Tensor& result) {
+  return product<1>(call, result) * call.arg<Tensor>(1).size(0);
+}
+
 // Each element of the result meets one filter. Transposed, each element of the input does.
 int64_t filtering(const Tensor& elements, const Tensor& weight) {
   return 2 * elements.numel() * (weight.numel() / std::max<int64_t>(weight.size(0), 1));
@@ -56,6 +61,7 @@ constexpr std::pair<std::string_view, Formula> formulas[] = {
     {"aten::addmm", product<1>},
     {"aten::addmv", product<1>},
     {"aten::baddbmm", product<1>},
+    {"aten::addbmm", summed_products},
     {"aten::convolution", either_convolution},
     {"aten::_convolution", either_convolution},
     {"aten::conv1d", convolution},

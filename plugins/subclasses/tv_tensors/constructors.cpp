@@ -47,7 +47,7 @@ void require_rank(const Tensor& data, int64_t least) {
 
 void check_canvas(const Tensor& x) {
   const kr_value& size = metadata_of(x, "canvas_size");
-  if (size.kind != KR_INT_LIST || size.size != 2) {
+  if (size.kind != KR_INT_LIST || size.size != 2 || size.as.ints[0] < 0 || size.as.ints[1] < 0) {
     fail(ErrorKind::value, "canvas_size must be a height and a width, got ", describe(size));
   }
 }

@@ -36,6 +36,7 @@ def test_each_type_checks_and_completes_its_shape():
         lambda: Image([1]),
         lambda: Video(keyrail.ones(1, 2, 2)),
         lambda: KeyPoints([1, 2, 3], canvas_size=(8, 9)),
+        lambda: KeyPoints([1, 2], canvas_size=(8, -9)),
         lambda: BoundingBoxes([1, 2, 3, 4, 5], format="XYXY", canvas_size=(8, 9)),
         lambda: BoundingBoxes([1, 2, 3, 4, 5], format="XYWHR", canvas_size=(8, 9)),
         lambda: BoundingBoxes([1, 2, 3, 4], format="ROUND", canvas_size=(8, 9)),

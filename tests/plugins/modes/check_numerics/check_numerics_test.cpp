@@ -36,6 +36,12 @@ TEST_CASE("the first NaN or infinity from finite inputs is an error, on any devi
   }
 }
 
+TEST_CASE("a norm of infinite order has finite inputs") {
+  const Tensor apart = kr::Tensor::of<float>({3e38F, -3e38F}, {2, 1});
+  CHECK(verdict([&] { kr::Operator("aten::pdist").call(apart, double{INFINITY}); }) ==
+        Contains("made an infinity from finite inputs"));
+}
+
 TEST_CASE("what comes from a NaN or an infinity among the inputs passes") {
   const Tensor masked = floats({1, -INFINITY});
   CHECK(verdict([&] { kr::sub(masked, masked); }) == passes);

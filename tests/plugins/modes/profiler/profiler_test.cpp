@@ -66,6 +66,7 @@ TEST_CASE("FLOPs and bytes follow from the shapes") {
         Ints{2 * 14 * 3 * 5, 4 * (42 + 15 + 5 + 70)});
   CHECK(work_of("aten::linalg_matmul", ones({2, 3}), ones({3, 5}))[0] == 2 * 2 * 3 * 5);
   CHECK(work_of("aten::addmm", ones({5}), ones({2, 3}), ones({3, 5}))[0] == 2 * 2 * 3 * 5);
+  CHECK(work_of("aten::addbmm", ones({5}), ones({7, 2, 3}), ones({7, 3, 5}))[0] == 2 * 14 * 15);
 
   const kr::Dims one = {1, 1};
   const kr::Dims none = {0, 0};
