@@ -9,6 +9,7 @@ keyrail_reuse_sdk_headers(keyrail)
 # Parsing a command line takes no time, and CLI11 builds three times faster unoptimised.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0
                             SKIP_PRECOMPILE_HEADERS ON)
+include(templates.cmake)
 
 add_dependencies(demo_parts keyrail)
 keyrail_install(keyrail bin AS command)

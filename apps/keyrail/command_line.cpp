@@ -2,6 +2,7 @@
 #include "command_line.hpp"
 
 #include "commands.hpp"
+#include "commands/new.hpp"
 #include "console.hpp"
 
 #include <CLI/CLI.hpp>
@@ -112,6 +113,22 @@ void add_run_options(CLI::App& command, RunOptions& options) {
   command.footer(argument_help);
 }
 
+void add_new_options(CLI::App& command, NewOptions& options) {
+  const auto is_kind = [](const std::string& given) {
+    return given == "backend" || given == "mode" || given == "subclass";
+  };
+  const auto is_language = [](const std::string& given) { return given == "c" || given == "cpp"; };
+  add_text(command, "KIND", "", options.kind, "backend, mode or subclass")
+      ->required()
+      ->check(accepting(is_kind, "backend, mode or subclass"));
+  command.add_option("NAME", options.name, "Of the folder, the plugin and what it provides")
+      ->type_name("")
+      ->required()
+      ->check(accepting(is_plugin_name, "up to 64 letters, digits and _, with no digit first"));
+  add_text(command, "--lang", "c|cpp", options.language, "Its language (default: c)")
+      ->check(accepting(is_language, "c or cpp"));
+}
+
 class Parser {
  public:
   Parser() {
@@ -146,6 +163,8 @@ class Parser {
     add_text(again, "FILE", "", replay_.file, "The saved call")->required();
     add_text(again, "--device", "D", replay_.device, "Another device than the one it ran on");
     add_modes(again, replay_.modes);
+
+    add_new_options(add("new", "Start a plugin of your own", write_project, new_), new_);
 
     // Set last, or the subcommands would inherit it.
     app_.footer(examples);
@@ -199,6 +218,7 @@ class Parser {
   ReplayOptions replay_;
   GraphOptions graph_;
   OpsOptions ops_;
+  NewOptions new_;
   bool json_ = false;
   Action action_;
 };
