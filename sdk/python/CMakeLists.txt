@@ -35,6 +35,16 @@ foreach(module IN LISTS modules)
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/keyrail/${module}" "${package}/${module}" SYMBOLIC)
 endforeach()
 
+# With the wheel's entry point, torch.compile finds this build too.
+if(NOT SKBUILD)
+  file(STRINGS "${PROJECT_SOURCE_DIR}/pyproject.toml" entry REGEX "^entry-points\\.")
+  string(REGEX REPLACE "^entry-points\\.(.+)\\.(.+) = \"(.+)\"$" "[\\1]\n\\2 = \\3\n" entry "${entry}")
+  set(metadata "${package}-${PROJECT_VERSION}.dist-info")
+  file(WRITE "${metadata}/entry_points.txt" "${entry}")
+  file(WRITE "${metadata}/METADATA"
+       "Metadata-Version: 2.1\nName: keyrail\nVersion: ${PROJECT_VERSION}\n")
+endif()
+
 set(stubs __init__.pyi _methods.pyi fft.pyi linalg.pyi special.pyi)
 list(TRANSFORM stubs PREPEND "${package}/")
 list(TRANSFORM modules PREPEND keyrail/)

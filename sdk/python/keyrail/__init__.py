@@ -9,6 +9,7 @@ from math import e, inf, nan, pi
 
 from . import (
     _C,
+    _plugin_packages,
     _registry,
     _types,
     autograd,
@@ -93,6 +94,7 @@ cfloat, cdouble = complex64, complex128
 newaxis = None
 
 _find_operator, __dir__ = _registry.module_hooks(globals())
+_plugin_packages.extend_search_path()
 
 
 def __getattr__(name: str) -> _typing.Any:

@@ -4,6 +4,7 @@
 #include "bindings.hpp"
 #include "errors.hpp"
 #include "native_call.hpp"
+#include "tensor_object.hpp"
 #include "values.hpp"
 
 namespace keyrail::python {
@@ -33,11 +34,23 @@ nb::tuple describe_operator(const char* name) {
   return nb::make_tuple(op.raw()->schema, describe(op.arguments()), describe(op.results()));
 }
 
-void set_threads(uint32_t count) {
+// Makes the thread's settings changeable.
+kr_scope& own_scope() {
   static thread_local kr_scope scope;
   scope = *api().scope();
-  scope.threads = count;
   api().swap_scope(&scope);
+  return scope;
+}
+
+nb::object constant_copy(nb::handle tensor, nb::handle device_name) {
+  const Tensor source = tensor_from(tensor).contiguous();
+  const Device device = device_from(device_name);
+  const Storage storage = Storage::allocate(device, source.nbytes(), KR_STORAGE_CONSTANT);
+  without_gil([&] {
+    storage.copy_from(source.storage(), source.nbytes(), source.raw()->byte_offset);
+    device.synchronize();
+  });
+  return tensor_object(Tensor::over(storage, source.dtype(), source.sizes()));
 }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
@@ -55,7 +68,10 @@ void bind_registry(nb::module_& module) {
   module.def("describe_operator", describe_operator);
   module.def("generation", [] { return api().generation(); });
   module.def("add_search_folder", [](const char* path) { add_search_folder(path); });
-  module.def("set_threads", set_threads);
+  module.def("constant_copy", constant_copy);
+  module.def("swap_fallback",
+             [](kr_fallback policy) { return std::exchange(own_scope().fallback, policy); });
+  module.def("set_threads", [](uint32_t count) { own_scope().threads = count; });
   module.def("threads", [] { return api().scope()->threads; });
   module.def("device_count",
              [](nb::handle name) { return device_from(name).backend().device_count; });
