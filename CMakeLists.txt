@@ -27,10 +27,12 @@ else()
   add_subdirectory(sdk/python EXCLUDE_FROM_ALL)
 endif()
 
-# `make parity` needs this plugin, but none of the test suites.
+# `make parity` needs this plugin and `deferred`, but none of the test suites.
 add_subdirectory(tests/parity/primitives_only EXCLUDE_FROM_ALL)
 
 if(KEYRAIL_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+else()
+  add_subdirectory(tests/support/deferred EXCLUDE_FROM_ALL)
 endif()
