@@ -4,7 +4,7 @@
 set -eu
 
 usage() {
-  echo "usage: $0 {build|python|test|bench|counting|lint|rocm|venv}..." >&2
+  echo "usage: $0 {build|python|test|bench|counting|lint|opencl|rocm|venv}..." >&2
   exit 2
 }
 
@@ -22,6 +22,7 @@ packages_for() {
       version=$(apt-cache show clang-tidy-22 >/dev/null 2>&1 && echo -22 || :)
       echo clang-format "clang-tidy$version" "libomp$version-dev" python3-venv
       ;;
+    opencl) echo ocl-icd-opencl-dev pocl-opencl-icd ;;
     rocm) echo hipcc libamdhip64-dev rocm-device-libs ;;
     counting) echo valgrind ;;
     venv) echo python3-venv ;;

@@ -27,9 +27,9 @@ def keyrail_run(pytestconfig):
     folders = [os.environ.get("KEYRAIL_PLUGIN_PATH"), str(command.parents[1] / "tests/parity")]
     environment = os.environ | {"KEYRAIL_PLUGIN_PATH": os.pathsep.join(filter(None, folders))}
 
-    def run(*arguments):
+    def run(*arguments, device=None):
         process = subprocess.run(
-            [command, "run", *arguments, "--device", pytestconfig.getoption("device")],
+            [command, "run", *arguments, "--device", device or pytestconfig.getoption("device")],
             capture_output=True,
             text=True,
             env=environment,
