@@ -165,12 +165,16 @@ class Parser {
     add_modes(again, replay_.modes);
 
     add_new_options(add("new", "Start a plugin of your own", write_project, new_), new_);
+    app_.add_subcommand(names_.emplace_back("conform"), "Check a device against the host");
 
     // Set last, or the subcommands would inherit it.
     app_.footer(examples);
   }
 
   Action parse(const std::vector<std::string>& words) {
+    if (!words.empty() && words.front() == "conform") {
+      return [words] { conform({words.begin() + 1, words.end()}); };
+    }
     std::vector<std::string> last_first;
     std::transform(words.rbegin(), words.rend(), std::back_inserter(last_first), shielded);
     try {

@@ -51,6 +51,8 @@ struct OpsOptions {
 void run(const RunOptions& options);
 void bench(const BenchOptions& options);
 void replay(const ReplayOptions& options);
+/// Becomes the program keyrail-conform, which reads these options.
+void conform(const std::vector<std::string>& words);
 void show_graph(const GraphOptions& options);
 void list_plugins(bool json);
 void list_devices(bool json);

@@ -135,9 +135,9 @@ void sort(Queue& queue, const Tensor& values, const Tensor& positions, const Ten
   take(queue, values, x, lookup_along(x, dim, positions));
 }
 
-void topk(Queue& queue, const Tensor& values, const Tensor& positions, const Tensor& x, int64_t k,
-          int64_t dim, bool largest, bool /*sorted*/) {
-  if (k > 0 || x.dim() == 0) {
+void topk(Queue& queue, const Tensor& values, const Tensor& positions, const Tensor& x,
+          int64_t /*k*/, int64_t dim, bool largest, bool /*sorted*/) {
+  if (values.numel() > 0) {
     sort(queue, values, positions, x, true, dim, largest);
   }
 }
