@@ -58,7 +58,8 @@ inline bool apply_shape_rule(Frame& frame) {
   const Kernels kernels = frame.mixed_devices ? routes.any_device : routes.of(frame.device);
   frame.allocates = !kernels.empty() || (!frame.mixed_devices && !op.decomposition.function);
   if (!apply_shape_rule(frame)) {
-    return &adapter_of(op);
+    // An adapter may move bytes itself, as a copy between devices does.
+    return (frame.keys & KR_KEY_LAYOUT) != 0 ? &unpack_arguments : &adapter_of(op);
   }
   for (const Kernel* kernel : kernels) {
     if (!takes_call(*kernel, frame)) {
