@@ -19,7 +19,7 @@ LoadedMethod::LoadedMethod(Function function, const kr_model& model)
       checks_(function_) {
   const Settings& settings = model.settings();
   Graph& graph = function_.graph;
-  verify(graph.body);
+  verify(graph);
   resolve_operators(graph, settings.device, settings.scope.fallback.value_or(Fallback::warn));
   const Aliasing aliasing(graph);
   if (!settings.allow_unsupported) {
@@ -67,7 +67,7 @@ Function LoadedMethod::with_copied_state() const {
 
 void LoadedMethod::plan(const Aliasing& aliasing) {
   const Graph& graph = function_.graph;
-  plan_ = make_plan(graph, aliasing, model_.settings().device);
+  plan_ = make_plan(graph, &aliasing, model_.settings());
 
   for (size_t i = 0; i < graph.body.parameters.size(); ++i) {
     const VariableId id = graph.body.parameters[i];

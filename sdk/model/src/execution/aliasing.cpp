@@ -55,7 +55,24 @@ bool updates_statistics(const Node& node, const Graph& graph) {
   });
 }
 
+bool is_aliased(const Node& call, const kr_argument& argument, bool is_first) {
+  return (argument.flags & KR_ARGUMENT_ALIASED) != 0 ||
+         (is_first && is_among(call.name, unmarked_views));
+}
+
 }  // namespace
+
+bool may_write(const Node& call, const Input& input, const Graph& graph) {
+  const kr_argument& argument = *call.op->arguments[input.position];
+  return (argument.flags & KR_ARGUMENT_WRITTEN) != 0 ||
+         (std::string_view(argument.name).starts_with("running_") &&
+          updates_statistics(call, graph));
+}
+
+bool may_share(const Node& call, const Input& input, size_t result) {
+  return is_aliased(call, *call.op->arguments[input.position], input.position == 0) &&
+         is_aliased(call, *call.op->results[result], true);
+}
 
 Aliasing::Aliasing(Graph& graph)
     : graph_(graph), is_new_(graph.variables.size()), lists_(graph.variables.size()) {
@@ -135,20 +152,13 @@ void Aliasing::visit(Block& block, bool repeats) {
 }
 
 void Aliasing::visit_call(Node& node, bool repeats) {
-  const bool unmarked = is_among(node.name, unmarked_views);
-  const bool trains = updates_statistics(node, graph_);
-  const auto may_share = [&](const kr_argument& argument, bool is_first) {
-    return (argument.flags & KR_ARGUMENT_ALIASED) != 0 || (unmarked && is_first);
-  };
-
   for (const Input& input : node.inputs) {
     const kr_argument& argument = *node.op->arguments[input.position];
     if ((argument.flags & KR_ARGUMENT_WRITTEN) != 0) {
       join_items(input.variable);
     }
     Group& shared = group(input.variable);
-    if ((argument.flags & KR_ARGUMENT_WRITTEN) != 0 ||
-        (trains && std::string_view(argument.name).starts_with("running_"))) {
+    if (may_write(node, input, graph_)) {
       // In a loop, a write also comes after the nodes that follow it.
       shared.last_write = std::max(shared.last_write, repeats ? SIZE_MAX : time_);
     }
@@ -160,13 +170,13 @@ void Aliasing::visit_call(Node& node, bool repeats) {
       layout_readers_.push_back(&node);
     }
     for (size_t i = 0; i < node.outputs.size(); ++i) {
-      if (may_share(argument, input.position == 0) && may_share(*node.op->results[i], true)) {
+      if (may_share(node, input, i)) {
         join(input.variable, node.outputs[i]);
       }
     }
   }
   for (size_t i = 0; i < node.outputs.size(); ++i) {
-    if (!may_share(*node.op->results[i], true) && !is_among(node.name, strided_factories)) {
+    if (!is_aliased(node, *node.op->results[i], true) && !is_among(node.name, strided_factories)) {
       mark_new(node.outputs[i]);
     }
   }

@@ -12,6 +12,11 @@
 
 namespace keyrail::model {
 
+/// For a resolved call: whether it may write to that input.
+bool may_write(const Node& call, const Input& input, const Graph& graph);
+/// For a resolved call: whether that result may share memory with that input.
+bool may_share(const Node& call, const Input& input, size_t result);
+
 class Aliasing {
  public:
   /// For a graph whose calls are resolved. It adds an obstacle to a node that reads a layout which

@@ -1,55 +1,68 @@
 #pragma once
 
 #include "plan.hpp"
-#include "settings.hpp"
 
 namespace keyrail::model {
 
-/// One run of a plan, on the calling thread, under the model's settings.
-class Executor {
+/// Finds the methods that are chosen while a script runs.
+class Linker {
  public:
-  Executor(const Plan& plan, const Settings& settings)
-      : plan_(plan),
-        progress_(settings.progress),
-        scope_(settings.scope),
-        registers_(plan.register_count) {}
+  /// Fails if there is none.
+  virtual const Plan& method(const script::ClassPtr& owner, const std::string& name) = 0;
 
-  void set_input(size_t index, Value value) { set(plan_.body.parameters[index], std::move(value)); }
-  /// Stores one owned value for each result. An error gains the place of its node.
+ protected:
+  ~Linker() = default;
+};
+
+/// One run of a plan, on the calling thread, under the model's settings. An error gains the place
+/// of its node, and those of the calls that led there.
+class Executor : script::Context {
+ public:
+  Executor(const Plan& plan, const Settings& settings, Linker* linker = nullptr);
+
+  void set_input(size_t index, Datum datum) { stack_[0][index] = std::move(datum); }
+  void set_input(size_t index, const kr_value& value) { set_input(index, Datum::from(value)); }
+  /// Stores one owned value for each result.
   void run(kr_value* results);
+  /// For a script, which has one result.
+  Datum run();
 
  private:
-  const kr_value& read(const Source& source) const {
-    return source.location == no_register ? source.constant : registers_[source.location].raw();
-  }
-  void set(Register target, Value value) {
-    if (target != no_register) {
-      registers_[target] = std::move(value);
-    }
-  }
-  void free(const std::vector<Register>& dying);
+  struct Frame;
 
-  /// Takes the arguments.
-  std::vector<Value> run(const Routine& routine, std::span<Value> arguments);
-  void run(const Step& step);
-  void call(const Step& step, const kr_operator* op);
-  void compute(const Step& step);
-  void make_list(const Step& step);
-  void unpack(const Step& step);
-  void branch(const Step& step);
-  void loop(const Step& step);
-  void scan(const Step& step);
-  std::vector<Value> read_all(std::span<const Source> sources) const;
-  void set_all(const std::vector<Register>& targets, std::span<Value> values);
-  void enter(const Step& step);
+  Datum call_method(const std::string& name, script::Data arguments) override;
+
+  /// Those of the next call.
+  Datum* registers_for(const Plan& plan);
+  /// Leaves the results in their registers.
+  void run(const Plan& plan, Datum* registers);
+  /// For a call whose arguments are in `registers`, which it empties.
+  Datum finish_call(const Plan& plan, Datum* registers);
+  /// Runs steps until an `end`.
+  void execute(Frame& frame, size_t first);
+  /// The same within a step, where it counts as a call.
+  void execute_nested(Frame& frame, size_t first);
+  void run_node(Frame& frame, const Step& step);
+  void invoke(Frame& frame, const Step& step);
+  void scan(Frame& frame, const Step& step);
+  void clean_up(Frame& frame, size_t count);
+  void enter(const Frame& frame, const Step& step);
   void report() const;
+  std::string chain_of_calls() const;
 
   const Plan& plan_;
   Progress progress_;
-  Scope scope_;
-  std::vector<Value> registers_;
-  const Step* current_ = nullptr;
+  Linker* linker_;
+  /// The registers for each depth of calls. Those that no call is using hold nothing counted.
+  std::vector<script::Data> stack_;
+  size_t depth_ = 0;
+  const Frame* frame_ = nullptr;
+  /// The first step of each clean-up that is due.
+  std::vector<size_t> clean_ups_;
+  kr_site site_{};
   size_t done_ = 0;
+  /// Where the error that is on its way out was thrown, innermost first.
+  std::vector<std::string> trace_;
 };
 
 }  // namespace keyrail::model

@@ -25,6 +25,11 @@ Tensor in_dim_order(const Tensor& tensor, IntList order) {
   return copy;
 }
 
+bool is_same_view(const Tensor& left, const Tensor& right) {
+  return left.dtype() == right.dtype() && left.storage_offset() == right.storage_offset() &&
+         left.sizes() == right.sizes() && left.strides() == right.strides();
+}
+
 void copy_into(const Tensor& target, const Tensor& source) {
   static const Operator copy("aten::copy_");
   copy.call(target, source);

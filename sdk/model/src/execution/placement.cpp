@@ -1,16 +1,9 @@
 #include "placement.hpp"
 
-#include <map>
-
 namespace keyrail::model {
 namespace {
 
-struct Placement {
-  bool is_written = false;
-  Storage storage;
-};
-
-Storage place(const Storage& source, Device device, uint32_t flags) {
+Storage upload(const Storage& source, Device device, uint32_t flags) {
   if (device == source.device()) {
     return Storage::wrap(device, source.handle(), source.nbytes(), flags,
                          std::make_shared<Storage>(source));
@@ -22,35 +15,42 @@ Storage place(const Storage& source, Device device, uint32_t flags) {
 
 }  // namespace
 
+Tensor Placer::place(const Tensor& tensor, uint32_t flags) {
+  const Storage source = tensor.storage();
+  if (!source) {
+    return tensor;
+  }
+  auto found = placed_.find(source.raw());
+  if (found == placed_.end()) {
+    found = placed_.try_emplace(source.raw(), source, upload(source, device_, flags)).first;
+    bytes_ += source.nbytes();
+  }
+  return Tensor::over(found->second.second, tensor.dtype(), tensor.sizes(), tensor.strides(),
+                      tensor.storage_offset());
+}
+
 bool place_weights(Graph& graph, const Aliasing& aliasing, const Settings& settings) {
-  // The tensors keep the sources alive, so that their addresses stay theirs.
-  std::vector<std::pair<Variable*, Tensor>> weights;
-  std::map<const kr_storage*, Placement> placements;
+  std::vector<Variable*> weights;
+  std::map<const kr_storage*, bool> is_written;
   uint64_t total = 0;
   bool has_state = false;
   for (VariableId id = 0; id < graph.variables.size(); ++id) {
     Variable& variable = graph.variables[id];
-    // A wrapper has no storage, and was made on the device.
     if (variable.origin == Origin::weight && variable.value.tensor().storage()) {
       const kr_storage* source = variable.value.tensor().raw()->storage;
-      total += placements.contains(source) ? 0 : source->nbytes;
-      placements[source].is_written |= aliasing.is_written(id);
+      total += is_written.contains(source) ? 0 : source->nbytes;
+      is_written[source] |= aliasing.is_written(id);
       has_state |= aliasing.is_written(id);
-      weights.emplace_back(&variable, variable.value.tensor());
+      weights.push_back(&variable);
     }
   }
 
-  uint64_t done = 0;
-  for (const auto& [variable, tensor] : weights) {
-    Placement& placement = placements[tensor.raw()->storage];
-    if (!placement.storage) {
-      settings.progress.report(KR_STAGE_LOAD, done, total);
-      placement.storage =
-          place(tensor.storage(), settings.device, placement.is_written ? 0 : KR_STORAGE_CONSTANT);
-      done += placement.storage.nbytes();
-    }
-    variable->value = Tensor::over(placement.storage, tensor.dtype(), tensor.sizes(),
-                                   tensor.strides(), tensor.storage_offset());
+  Placer placer(settings.device);
+  for (Variable* weight : weights) {
+    const Tensor& tensor = weight->value.tensor();
+    settings.progress.report(KR_STAGE_LOAD, placer.bytes(), total);
+    weight->value =
+        placer.place(tensor, is_written[tensor.raw()->storage] ? 0 : KR_STORAGE_CONSTANT);
   }
   // Runs may come on any stream, and a failed upload is a failed load.
   settings.device.synchronize();

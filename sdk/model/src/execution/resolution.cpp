@@ -3,15 +3,14 @@
 #include <keyrail/discovery.hpp>
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 namespace keyrail::model {
 namespace {
 
 class Resolver {
  public:
-  Resolver(Device device, Fallback fallback) : device_(device), fallback_(fallback) {}
+  Resolver(std::optional<Device> device, Fallback fallback)
+      : device_(device), fallback_(fallback) {}
 
   void resolve(Block& block) {
     for (Node& node : block.nodes) {
@@ -54,12 +53,15 @@ class Resolver {
       return {.obstacle =
                   error.kind == KR_ERROR_NOT_FOUND ? "there is no such operator" : error.message};
     }
-    const RouteKind kind = route(Operator(op), device_).kind;
+    if (!device_) {
+      return {.op = op};
+    }
+    const RouteKind kind = route(Operator(op), *device_).kind;
     if (kind == RouteKind::none) {
-      return {.obstacle = text("the device ", device_, " has no kernel")};
+      return {.obstacle = text("the device ", *device_, " has no kernel")};
     }
     if (kind == RouteKind::fallback && fallback_ == Fallback::error) {
-      return {.obstacle = text("the device ", device_, " has no kernel, and the fallback is off")};
+      return {.obstacle = text("the device ", *device_, " has no kernel, and the fallback is off")};
     }
     return {.op = op};
   }
@@ -92,36 +94,51 @@ class Resolver {
     return {};
   }
 
-  Device device_;
+  std::optional<Device> device_;
   Fallback fallback_;
   std::vector<std::string> name_spaces_ = provided(Provision::operators);
   std::map<std::string, Lookup> lookups_;
 };
 
-/// The operators that each obstacle stops.
-using Obstacles = std::map<std::string, std::set<std::string>>;
-
-void merge(Obstacles& into, const Obstacles& more) {
-  for (const auto& [obstacle, names] : more) {
-    into[obstacle].insert(names.begin(), names.end());
+void merge(Barriers& into, const Barriers& more) {
+  for (const auto& [obstacle, names] : more.obstacles) {
+    into.obstacles[obstacle].insert(names.begin(), names.end());
   }
+  into.always_fails = into.always_fails || more.always_fails;
 }
 
-Obstacles unavoidable_in(const Block& block) {
-  Obstacles found;
+// `may_jump` is set where a run may get out of the block before its end.
+Barriers barriers_in(const Block& block, const BarriersOfCallees& callees, bool& may_jump) {
+  Barriers found;
   for (const Node& node : block.nodes) {
     if (!node.obstacle.empty()) {
-      found[node.obstacle].insert(printable(node.name));
+      found.obstacles[node.obstacle].insert(printable(node.name));
+      found.always_fails = true;
+    } else if (node.kind == NodeKind::raise) {
+      found.always_fails = true;
+    } else if (const auto callee = callees.find(node.callee); callee != callees.end()) {
+      merge(found, callee->second);
     } else if (node.kind == NodeKind::branch) {
-      const Obstacles first = unavoidable_in(node.blocks[0]);
-      const Obstacles second = unavoidable_in(node.blocks[1]);
-      if (!first.empty() && !second.empty()) {
+      bool second_jumps = false;
+      const Barriers first = barriers_in(node.blocks[0], callees, may_jump);
+      const Barriers second = barriers_in(node.blocks[1], callees, second_jumps);
+      may_jump = may_jump || second_jumps;
+      if (first.always_fails && second.always_fails) {
         merge(found, first);
         merge(found, second);
       }
     } else if (!node.blocks.empty()) {
-      // A loop's condition and a scan's body run at least once.
-      merge(found, unavoidable_in(node.blocks[0]));
+      // The first block of each other kind runs at least once.
+      bool jumps = false;
+      merge(found, barriers_in(node.blocks[0], callees, jumps));
+      may_jump = jumps && node.kind == NodeKind::with;
+      for_each_node(node.blocks[0], [&](const Node& inner) {
+        may_jump = may_jump || inner.kind == NodeKind::finish;
+      });
+    }
+    may_jump = may_jump || is_jump(node.kind);
+    if (may_jump) {
+      break;
     }
   }
   return found;
@@ -129,14 +146,19 @@ Obstacles unavoidable_in(const Block& block) {
 
 }  // namespace
 
-void resolve_operators(Graph& graph, Device device, Fallback fallback) {
+void resolve_operators(Graph& graph, std::optional<Device> device, Fallback fallback) {
   Resolver(device, fallback).resolve(graph.body);
 }
 
-void require_runnable(const Graph& graph) {
+Barriers barriers_of(const Graph& graph, const BarriersOfCallees& callees) {
+  bool may_jump = false;
+  return barriers_in(graph.body, callees, may_jump);
+}
+
+void require_runnable(const Barriers& barriers) {
   std::string list;
   size_t count = 0;
-  for (const auto& [obstacle, names] : unavoidable_in(graph.body)) {
+  for (const auto& [obstacle, names] : barriers.obstacles) {
     list += text("\n  ", std::vector<std::string>(names.begin(), names.end()), ": ", obstacle);
     count += names.size();
   }

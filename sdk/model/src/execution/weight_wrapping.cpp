@@ -1,6 +1,7 @@
 #include "weight_wrapping.hpp"
 
 #include "files/mapped_file.hpp"
+#include "layout.hpp"
 
 #include <keyrail/subclass.hpp>
 
@@ -21,17 +22,12 @@ void find_matrices(const Block& block, std::set<VariableId>& found) {
     for (const Block& inner : node.blocks) {
       find_matrices(inner, found);
     }
-    if (node.op != nullptr && std::ranges::count(matrix_readers, node.op->name) > 0) {
+    if (reads_matrices(node)) {
       for (const Input& input : node.inputs) {
         found.insert(input.variable);
       }
     }
   }
-}
-
-bool is_same_view(const Tensor& left, const Tensor& right) {
-  return left.dtype() == right.dtype() && left.storage_offset() == right.storage_offset() &&
-         left.sizes() == right.sizes() && left.strides() == right.strides();
 }
 
 // Wraps weights that lie in `source`. Gives whether the wrappers are free of it.
@@ -48,13 +44,7 @@ bool wrap_views(const Storage& source, std::span<Variable* const> weights,
           Storage::wrap(source.device(), source.handle(), source.nbytes(), 0, loan);
       const Tensor matrix = Tensor::over(lent, original.dtype(), original.sizes(),
                                          original.strides(), original.storage_offset());
-      try {
-        twin = done.emplace(twin, original,
-                            Operator(settings.weight_wrapper).call(matrix.to(settings.device)));
-      } catch (const Error& error) {
-        throw Error(error.kind(), text("weight '", printable(weight->name), "': ", error.message()),
-                    error.plugin(), error.op());
-      }
+      twin = done.emplace(twin, original, wrap_weight(matrix, weight->name, settings));
     }
     weight->value = twin->second;
   }
@@ -63,6 +53,19 @@ bool wrap_views(const Storage& source, std::span<Variable* const> weights,
 }
 
 }  // namespace
+
+bool reads_matrices(const Node& node) {
+  return node.op != nullptr && std::ranges::count(matrix_readers, node.op->name) > 0;
+}
+
+Tensor wrap_weight(const Tensor& matrix, std::string_view name, const Settings& settings) {
+  try {
+    return Operator(settings.weight_wrapper).call(matrix.to(settings.device));
+  } catch (const Error& error) {
+    throw Error(error.kind(), text("weight '", printable(name), "': ", error.message()),
+                error.plugin(), error.op());
+  }
+}
 
 const kr_operator* find_weight_wrapper(const std::string& type) {
   if (!TensorType(type).is_wrapper()) {

@@ -136,6 +136,10 @@ enum class NodeKind {
   with,
 };
 
+inline bool is_jump(NodeKind kind) {
+  return kind == NodeKind::leave || kind == NodeKind::next || kind == NodeKind::finish;
+}
+
 struct Input {
   VariableId variable;
   /// The name in the schema. Empty for one given by position.
@@ -162,7 +166,7 @@ struct Node {
   Site site = {};
   /// For a resolved call.
   const kr_operator* op = nullptr;
-  /// Why it cannot run, or empty. Such a node may lack inputs and blocks.
+  /// Why it cannot run, or empty. Such a node has no blocks, and may lack inputs.
   std::string obstacle = {};
   uint32_t index = 0;
   /// Its script::Program owns it.
@@ -182,5 +186,22 @@ struct Graph {
   std::vector<std::string> symbols;
   Block body;
 };
+
+/// The class of its declared type, or none.
+inline script::ClassPtr class_of(const Graph& graph, VariableId id) {
+  const std::optional<script::Type>& type = graph.variables[id].type.declared;
+  return type ? type->definition() : nullptr;
+}
+
+/// Visits the nodes of a Block or a const Block, each before those within it.
+template <class AnyBlock, class Visit>
+void for_each_node(AnyBlock& block, const Visit& visit) {
+  for (auto& node : block.nodes) {
+    visit(node);
+    for (auto& inner : node.blocks) {
+      for_each_node(inner, visit);
+    }
+  }
+}
 
 }  // namespace keyrail::model

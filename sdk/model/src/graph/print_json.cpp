@@ -1,19 +1,8 @@
+#include "json_arrays.hpp"
 #include "printing.hpp"
-
-#include <keyrail/json_writer.hpp>
 
 namespace keyrail::model {
 namespace {
-
-template <class Items, class Convert = std::identity>
-Json array_of(const Items& items, Convert convert = {}) {
-  std::vector<Json> converted;
-  converted.reserve(items.size());
-  for (const auto& item : items) {
-    converted.emplace_back(convert(item));
-  }
-  return Json::array(converted);
-}
 
 Json constant_json(const kr_value& constant) {
   switch (constant.kind) {
@@ -43,6 +32,9 @@ Json variable_json(const Variable& variable, const Graph& graph) {
   Json::Members members = {{"name", variable.name},
                            {"origin", origins[static_cast<size_t>(variable.origin)]},
                            {"kind", kind_name(variable.type.kind)}};
+  if (variable.type.declared) {
+    members.emplace_back("type", script::to_text(*variable.type.declared));
+  }
   if (variable.type.dtype) {
     members.emplace_back("dtype", name_of(*variable.type.dtype));
   }
@@ -78,6 +70,12 @@ Json node_json(const Node& node) {
   if (node.kind == NodeKind::scan) {
     members.emplace_back("carried", node.carried);
   }
+  if (node.kind == NodeKind::get || node.kind == NodeKind::set) {
+    members.emplace_back("index", node.index);
+  }
+  if (node.kind == NodeKind::test) {
+    members.emplace_back("tested", script::to_text(node.tested));
+  }
   if (!node.obstacle.empty()) {
     members.emplace_back("unsupported", node.obstacle);
   }
@@ -94,18 +92,26 @@ Json paths_of(const Nesting& nesting) {
   return array_of(leaves_of(nesting), [](const Nesting* leaf) { return leaf->path; });
 }
 
-}  // namespace
-
-std::string to_json(const Function& function) {
+Json function_json(const Function& function, std::span<const Function> callees) {
   const Graph& graph = function.graph;
   const auto in_graph = [&](const Variable& variable) { return variable_json(variable, graph); };
-  const Json whole = Json::object({{"name", function.name},
-                                   {"inputs", paths_of(function.parameters)},
-                                   {"outputs", paths_of(function.result)},
-                                   {"requires", array_of(requirements_of(function))},
-                                   {"variables", array_of(graph.variables, in_graph)},
-                                   {"body", block_json(graph.body)}});
-  return whole.text() + "\n";
+  Json::Members members = {{"name", function.name},
+                           {"inputs", paths_of(function.parameters)},
+                           {"outputs", paths_of(function.result)},
+                           {"requires", array_of(requirements_of(function))},
+                           {"variables", array_of(graph.variables, in_graph)},
+                           {"body", block_json(graph.body)}};
+  if (!callees.empty()) {
+    const auto alone = [](const Function& callee) { return function_json(callee, {}); };
+    members.emplace_back("callees", array_of(callees, alone));
+  }
+  return Json::object(members);
+}
+
+}  // namespace
+
+std::string to_json(const Function& function, std::span<const Function> callees) {
+  return function_json(function, callees).text() + "\n";
 }
 
 }  // namespace keyrail::model

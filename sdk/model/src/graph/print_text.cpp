@@ -2,14 +2,41 @@
 
 #include <keyrail/call_text.hpp>
 
+#include <algorithm>
 #include <map>
 
 namespace keyrail::model {
 namespace {
 
+// In the order of NodeKind.
+constexpr std::string_view kind_names[] = {
+    "call",   "arithmetic", "list",     "unpack", "branch", "loop",   "scan",  "builtin",
+    "invoke", "method",     "callback", "tuple",  "dict",   "object", "get",   "set",
+    "cast",   "test",       "repeat",   "leave",  "next",   "finish", "raise", "with"};
+
+std::string title_of(const Node& node) {
+  const std::string_view kind = name_of(node.kind);
+  if (node.kind == NodeKind::test) {
+    return text(kind, "[", node.tested, "]");
+  }
+  if (node.kind == NodeKind::get || node.kind == NodeKind::set) {
+    return node.name.empty() ? text(kind, "[", node.index, "]")
+                             : text(kind, ".", printable(node.name));
+  }
+  if (node.name.empty()) {
+    return std::string(kind);
+  }
+  return node.kind > NodeKind::builtin ? text(kind, " ", printable(node.name))
+                                       : printable(node.name);
+}
+
 class Printer {
  public:
-  explicit Printer(const Function& function) : function_(function), graph_(function.graph) {}
+  explicit Printer(const Function& function) : function_(function), graph_(function.graph) {
+    for (VariableId id = 0; id < graph_.variables.size(); ++id) {
+      first_of_name_.try_emplace(graph_.variables[id].name, id);
+    }
+  }
 
   std::string print() && {
     out_ = text("def ", printable(function_.name), "(", parameters(), "):\n");
@@ -33,7 +60,8 @@ class Printer {
 
   std::string name(VariableId id) const {
     const std::string& given = graph_.variables[id].name;
-    return given.empty() ? text("%", id) : printable(given);
+    const bool is_first = !given.empty() && first_of_name_.at(given) == id;
+    return is_first ? printable(given) : text(printable(given), "%", id);
   }
 
   std::string definition(VariableId id) const {
@@ -91,19 +119,32 @@ class Printer {
     for (const VariableId id : block.results) {
       results.push_back(use(id));
     }
-    line(depth, ending, results);
+    const bool has_left = !block.nodes.empty() && (is_jump(block.nodes.back().kind) ||
+                                                   block.nodes.back().kind == NodeKind::raise);
+    if (!results.empty() || !has_left) {
+      line(depth, results.empty() ? ending.substr(0, ending.size() - 1) : ending, results);
+    }
+  }
+
+  // A script may change a list, so there it matters which one is meant.
+  bool is_shown_in_place(const Node& node) const {
+    if (node.kind != NodeKind::list || node.outputs.empty()) {
+      return false;
+    }
+    const Variable& list = graph_.variables[node.outputs[0]];
+    return list.name.empty() && !list.type.declared;
   }
 
   void print(const Node& node, size_t depth) {
-    if (node.kind == NodeKind::list && graph_.variables[node.outputs[0]].name.empty()) {
+    if (is_shown_in_place(node)) {
       lists_[node.outputs[0]] = text("[", arguments(node), "]");
       return;
     }
     const std::string targets = node.outputs.empty() ? "" : text(definitions(node.outputs), " = ");
-    const std::string title = printable(node.name.empty() ? name_of(node.kind) : node.name);
+    const std::string title = title_of(node);
     std::string remark = to_text(node.site);
     if (!node.obstacle.empty()) {
-      remark = text("UNSUPPORTED: ", node.obstacle, remark.empty() ? "" : "; ", remark);
+      remark = text("UNSUPPORTED: ", printable(node.obstacle), remark.empty() ? "" : "; ", remark);
     }
     line(depth, targets, title, "(", arguments(node), ")", remark.empty() ? "" : "  # ", remark);
 
@@ -111,6 +152,8 @@ class Printer {
       const Block& block = node.blocks[i];
       if (node.kind == NodeKind::branch) {
         line(depth + 1, i == 0 ? "then:" : "else:");
+      } else if (node.kind == NodeKind::with) {
+        line(depth + 1, i == 0 ? "do:" : "finally:");
       } else {
         const bool condition = node.kind == NodeKind::loop && i == 0;
         line(depth + 1, condition ? "while(" : "do(", definitions(block.parameters), "):");
@@ -121,6 +164,8 @@ class Printer {
 
   const Function& function_;
   const Graph& graph_;
+  /// A script gives one name to many variables.
+  std::map<std::string_view, VariableId> first_of_name_;
   /// Unnamed lists are shown where they are used.
   std::map<VariableId, std::string> lists_;
   std::string out_;
@@ -129,6 +174,9 @@ class Printer {
 }  // namespace
 
 std::string to_text(const Type& type, const Graph& graph) {
+  if (type.declared) {
+    return script::to_text(*type.declared);
+  }
   if (type.kind != KR_TENSOR) {
     return std::string(kind_name(type.kind));
   }
@@ -163,10 +211,12 @@ std::vector<std::string> requirements_of(const Function& function) {
   return requirements;
 }
 
-std::string_view name_of(NodeKind kind) {
-  constexpr std::string_view names[] = {"call",   "arithmetic", "list", "unpack",
-                                        "branch", "loop",       "scan"};
-  return names[static_cast<size_t>(kind)];
+std::string_view name_of(NodeKind kind) { return kind_names[static_cast<size_t>(kind)]; }
+
+std::optional<NodeKind> find_node_kind(std::string_view name) {
+  const auto* found = std::ranges::find(kind_names, name);
+  return found != std::end(kind_names) ? std::optional(static_cast<NodeKind>(found - kind_names))
+                                       : std::nullopt;
 }
 
 std::string to_text(const Function& function) { return Printer(function).print(); }

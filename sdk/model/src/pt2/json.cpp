@@ -93,6 +93,8 @@ std::vector<JsonView> JsonView::items() const {
   return items;
 }
 
+bool JsonView::is_null() const { return value_->is_null(); }
+bool JsonView::is_boolean() const { return value_->is_boolean(); }
 bool JsonView::is_string() const { return value_->is_string(); }
 bool JsonView::is_array() const { return value_->is_array(); }
 

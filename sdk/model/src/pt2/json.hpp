@@ -34,6 +34,8 @@ class JsonView {
   JsonView choice() const;
   std::vector<JsonView> items() const;
 
+  bool is_null() const;
+  bool is_boolean() const;
   bool is_string() const;
   bool is_integer() const;
   bool is_array() const;

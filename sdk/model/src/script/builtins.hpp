@@ -52,6 +52,8 @@ struct Signature {
 /// conversions first; numbers of mixed kinds have signatures of their own.
 const std::vector<Signature>& signatures_of(std::string_view name);
 
+/// All of them, sorted by name.
+std::span<const Builtin* const> list_builtins();
 /// By its unique name. NULL if there is none.
 const Builtin* find_builtin(std::string_view name);
 

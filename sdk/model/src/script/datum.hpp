@@ -84,8 +84,9 @@ class Datum {
   Datum& operator=(const Datum& other) { return *this = Datum(other); }
   Datum& operator=(Datum&& other) noexcept {
     // The old value goes last, since it may own `other`.
+    Datum taken(std::move(other));
     const Datum old(std::move(*this));
-    take(other);
+    take(taken);
     return *this;
   }
   ~Datum() {
@@ -206,6 +207,14 @@ inline Record& Datum::record() const {
 }
 inline Dict& Datum::dict() const { return shared<Dict>(Kind::dict); }
 
+/// The most items that a built-in puts in a list, and the most bytes in a string.
+inline constexpr size_t max_length = size_t{1} << 28U;
+
+/// Fails past `max_length`.
+size_t checked_length(size_t length);
+/// For those that walk a value: one more, or a failure past `max_nesting`.
+size_t deeper(size_t depth);
+
 /// A copy for the ABI. A list of tensors, ints or floats becomes that kind of list, and any other
 /// list or tuple a KR_LIST. Fails for a dict, an object or a resource.
 Value to_value(const Datum& datum);
@@ -213,12 +222,14 @@ Value to_value(const Datum& datum);
 /// Whether it is a value of that type, through and through. An empty list is one of any item type.
 bool is_instance(const Datum& datum, const Type& type);
 
+/// The one element of what an operator such as "aten::lt.Tensor" gives.
+bool is_true(const Tensor& left, const char* comparison, const Tensor& right);
 /// Python's `==`. Tensors in containers are compared as TorchScript does, by their one element.
 bool equal(const Datum& left, const Datum& right);
 /// Fails for what cannot be a key.
 size_t hash_of(const Datum& key);
 
-/// What `str` and `print` give in TorchScript.
+/// What `str` and `print` give in TorchScript, but with tensors as Python prints them.
 std::string to_text(const Datum& datum);
 
 }  // namespace keyrail::script

@@ -38,6 +38,8 @@ class Machine {
 
   /// Takes one argument for each parameter, with tensors on the machine's device.
   Datum run(const Procedure& procedure, Data arguments);
+  /// The same, with `progress` in place of the settings' own.
+  Datum run(const Procedure& procedure, Data arguments, const model::Progress& progress);
 
   /// It and all that it calls, with what this device cannot run marked.
   std::string print(const Procedure& procedure, kr_graph_format format);

@@ -17,6 +17,10 @@ Datum copy_with(const Datum& root, const std::function<Tensor(const Tensor&)>& c
 /// and on the host none is copied. Devices become that device. Reports progress.
 Datum place(const Datum& root, const model::Settings& settings);
 
+/// Applies the settings' weight wrapper, if they have one, to each matrix of floats that an entry
+/// reads in a product or an embedding and that none writes. For a root that is placed.
+void wrap_weights(const Bundle& bundle, const model::Settings& settings);
+
 /// Whether a run of an entry may change what the root holds, or write to a tensor in it.
 bool writes_state(const Bundle& bundle);
 

@@ -39,7 +39,24 @@ Type Type::variable(std::string name) {
   return make(TypeKind::variable, {.name = std::move(name)});
 }
 
+Type Type::with_parts(TypeKind kind, std::vector<Type> parts) {
+  if (kind == TypeKind::either) {
+    return either(parts);
+  }
+  const bool has_item = kind == TypeKind::list || kind == TypeKind::future;
+  const size_t count = (has_item ? 1 : 0) + (kind == TypeKind::dict ? 2 : 0);
+  if (kind != TypeKind::tuple && parts.size() != count) {
+    fail(ErrorKind::value, "the type ", name_of(kind), " has ", count, " parts, not ",
+         parts.size());
+  }
+  return kind == TypeKind::tuple || count > 0 ? make(kind, {std::move(parts)}) : kind;
+}
+
 namespace {
+
+constexpr std::string_view kind_names[] = {
+    "Any",    "NoneType", "bool",  "int",  "float", "number", "str",   "Tensor",
+    "Device", "Stream",   "Event", "List", "Dict",  "Tuple",  "Union", "Future"};
 
 std::span<const Type> alternatives_of(const Type& type) {
   return type.is(TypeKind::either) ? type.parts() : std::span(&type, 1);
@@ -209,10 +226,20 @@ bool has_variables(const Type& type) {
   return type.is(TypeKind::variable) || std::ranges::any_of(type.parts(), has_variables);
 }
 
+// The kind of type that a variable is limited to, by its name.
+std::optional<TypeKind> bound_of(const Type& variable) {
+  if (variable.name() == "AnyEnum") {
+    return TypeKind::enumeration;
+  }
+  return variable.name() == "AnyTuple" ? std::optional(TypeKind::tuple) : std::nullopt;
+}
+
 // Each variable takes the first type that it meets.
 void bind(const Type& formal, const Type& actual, Bindings& bindings) {
   if (formal.is(TypeKind::variable)) {
-    bindings.try_emplace(formal.name(), actual);
+    if (actual.is(bound_of(formal).value_or(actual.kind()))) {
+      bindings.try_emplace(formal.name(), actual);
+    }
   } else if (formal.is_optional()) {
     if (const std::optional<Type> inner = without(actual, TypeKind::none)) {
       bind(formal.part(0), *inner, bindings);
@@ -243,7 +270,10 @@ bool match(const Type& formal, const Type& actual, Bindings& bindings,
 Type substitute(const Type& type, const Bindings& bindings) {
   if (type.is(TypeKind::variable)) {
     const auto found = bindings.find(type.name());
-    return found != bindings.end() ? found->second : TypeKind::tensor;
+    if (found != bindings.end()) {
+      return found->second;
+    }
+    return bound_of(type) ? type : TypeKind::tensor;
   }
   if (!has_variables(type)) {
     return type;
@@ -252,24 +282,21 @@ Type substitute(const Type& type, const Bindings& bindings) {
   for (Type& part : parts) {
     part = substitute(part, bindings);
   }
-  switch (type.kind()) {
-    case TypeKind::list:
-      return Type::list(parts[0]);
-    case TypeKind::dict:
-      return Type::dict(parts[0], parts[1]);
-    case TypeKind::future:
-      return Type::future(parts[0]);
-    case TypeKind::either:
-      return Type::either(parts);
-    default:
-      return Type::tuple(std::move(parts));
-  }
+  return Type::with_parts(type.kind(), std::move(parts));
+}
+
+std::string_view name_of(TypeKind kind) {
+  const auto index = static_cast<size_t>(kind);
+  return index < std::size(kind_names) ? kind_names[index] : "";
+}
+
+std::optional<TypeKind> find_type_kind(std::string_view name) {
+  const auto* found = std::ranges::find(kind_names, name);
+  return found != std::end(kind_names) ? std::optional(static_cast<TypeKind>(found - kind_names))
+                                       : std::nullopt;
 }
 
 std::string to_text(const Type& type) {
-  constexpr std::string_view names[] = {"Any",  "NoneType", "bool",   "int",    "float", "number",
-                                        "str",  "Tensor",   "Device", "Stream", "Event", "List",
-                                        "Dict", "Tuple",    "Union",  "Future"};
   if (type.definition()) {
     return printable(type.definition()->name);
   }
@@ -279,7 +306,7 @@ std::string to_text(const Type& type) {
   if (type.is_optional() && type.parts().size() == 2) {
     return text("Optional[", to_text(type.part(0)), "]");
   }
-  std::string out(names[static_cast<size_t>(type.kind())]);
+  std::string out(name_of(type.kind()));
   for (size_t i = 0; i < type.parts().size(); ++i) {
     out += text(i == 0 ? "[" : ", ", to_text(type.part(i)));
   }

@@ -42,7 +42,7 @@ enum class TypeKind {
   object,
   enumeration,
   interface,
-  /// Stands for any one type in a built-in's signature.
+  /// Stands for any one type in a built-in's signature. AnyEnum and AnyTuple take only that kind.
   variable,
 };
 
@@ -65,6 +65,8 @@ class Type {
   /// A named tuple's fields must be complete. Those of other classes may still grow.
   static Type of(ClassPtr definition);
   static Type variable(std::string name);
+  /// Any type with no Class. Fails unless the kind has that many parts.
+  static Type with_parts(TypeKind kind, std::vector<Type> parts);
 
   TypeKind kind() const { return kind_; }
   bool is(TypeKind kind) const { return kind_ == kind; }
@@ -139,6 +141,10 @@ bool match(const Type& formal, const Type& actual, Bindings& bindings,
            const Conformance& conforms = {});
 /// A variable that is not bound becomes Tensor, as the items of an empty list do.
 Type substitute(const Type& type, const Bindings& bindings);
+
+/// "int", "List" or "Union". Empty for the kinds with a Class, and for a variable.
+std::string_view name_of(TypeKind kind);
+std::optional<TypeKind> find_type_kind(std::string_view name);
 
 /// As an annotation: "Optional[List[int]]".
 std::string to_text(const Type& type);
