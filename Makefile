@@ -36,13 +36,14 @@ parity-all:
 	$(MAKE) parity PYTEST_ARGS='--whole-zoo $(PYTEST_ARGS)'
 
 # Times Keyrail and libtorch in turn. `make bench BENCH_ARGS='--only ResNet'` runs a part.
-bench: with-python
+bench: all with-python
 	@cmake/install-dependencies.sh bench counting
 	cmake --preset release
 	cmake --build build --target bench_cases bench_first_result bench_interposers
 	@apps/bench/set-up.sh build
 	python3 apps/bench/compare.py build $(BENCH_ARGS)
 	$(if $(BENCH_ARGS),,python3 apps/bench/interposers.py build)
+	$(if $(BENCH_ARGS),,python3 apps/bench/outside_plugins.py build)
 	PYTHONPATH=build/python "$$(cmake/set-up-oracle.sh)" apps/bench/from_python.py $(BENCH_ARGS)
 	PYTHONPATH=build/python "$$(cmake/set-up-oracle.sh)" apps/bench/million_floats.py $(BENCH_ARGS)
 

@@ -16,7 +16,7 @@ packages_for() {
       ;;
     python) echo python3-dev python3-venv ;;
     test) echo doctest-dev libboost-context-dev clang ;;
-    bench) echo libbenchmark-dev ;;
+    bench) echo libbenchmark-dev clang ;;
     lint)
       # From version 22, clang-tidy leaves the system's headers alone, which halves its time.
       version=$(apt-cache show clang-tidy-22 >/dev/null 2>&1 && echo -22 || :)

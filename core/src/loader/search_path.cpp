@@ -1,5 +1,6 @@
 #include "loader/search_path.hpp"
 
+#include <dirent.h>
 #include <dlfcn.h>
 
 #include <atomic>
@@ -40,6 +41,12 @@ std::string user_folder() {
   }
   const std::string home = setting("HOME");
   return home.starts_with('/') ? home + "/.local/share/keyrail/plugins" : "";
+}
+
+// Hidden files are editors' and file systems' leftovers, such as "._cpu.keyrail.json".
+int is_manifest(const dirent* entry) {
+  const std::string_view name = entry->d_name;
+  return name.ends_with(manifest_suffix) && !name.starts_with('.') ? 1 : 0;
 }
 
 }  // namespace
@@ -93,18 +100,17 @@ std::vector<std::string> search_folders() {
 
 FolderListing list_manifests(const std::string& folder) {
   FolderListing listing;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-       entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    // Hidden files are editors' and file systems' leftovers, such as "._cpu.keyrail.json".
-    if (name.ends_with(manifest_suffix) && !name.starts_with('.')) {
-      listing.manifests.push_back(entry->path());
-    }
+  // Every program comes here for every folder, and std::filesystem takes four times as long.
+  dirent** entries = nullptr;
+  const int count = scandir(folder.c_str(), &entries, is_manifest, nullptr);
+  if (count < 0 && errno != ENOENT) {
+    listing.fault = std::generic_category().message(errno);
   }
-  if (error && error != std::errc::no_such_file_or_directory) {
-    listing.fault = error.message();
+  for (int i = 0; i < count; ++i) {
+    listing.manifests.push_back(folder + (folder.ends_with('/') ? "" : "/") + entries[i]->d_name);
+    std::free(entries[i]);
   }
+  std::free(entries);
   std::sort(listing.manifests.begin(), listing.manifests.end());
   return listing;
 }

@@ -82,7 +82,7 @@ def test_a_network_runs_in_keyrail_on_several_devices_in_turn():
 
     model = Network().eval()
     # `deferred` has no kernels.
-    policies = {device: "allow" if device == "deferred" else "error" for device in DEVICES}
+    policies = {"cpu": "error", "deferred": "allow"}
     runs = {device: compiled(model, device, fallback=policies[device]) for device in DEVICES}
     for device in DEVICES * 2:
         image = torch.randn(2, 3, 10, 10)
@@ -90,6 +90,20 @@ def test_a_network_runs_in_keyrail_on_several_devices_in_turn():
         with Devices() as mode:
             runs[device](image)
         assert mode.seen == {device}
+
+
+def test_a_network_runs_on_opencl_with_no_fallback():
+    device = "opencl"
+    try:
+        keyrail.empty(1, device=device)
+    except RuntimeError:
+        pytest.skip("no OpenCL device: cmake/install-dependencies.sh opencl")
+    model, image = Network().eval(), torch.randn(2, 3, 10, 10)
+    fast = torch.compile(model, backend="keyrail", options={"device": device})
+    with torch.no_grad():
+        result = fast(image)
+    assert_close(result, model(image))
+    assert_close(compiled(model, device, fallback="error")(image), result)
 
 
 def test_one_dynamic_graph_serves_every_size():
@@ -145,7 +159,7 @@ def test_weights_are_placed_once_for_each_device_and_freed_with_the_model(upload
 def test_no_update_leaves_a_stale_weight():
     model, x = nn.Sequential(nn.Linear(4, 4)), torch.randn(2, 4)
     layer = model[0]
-    runs = [compiled(model, device) for device in DEVICES[:2]]
+    runs = [compiled(model, device) for device in DEVICES]
     for update in (
         lambda: None,
         lambda: layer.weight.mul_(2),
