@@ -14,3 +14,7 @@ set(cache "${CMAKE_CURRENT_BINARY_DIR}/cache")
 set(settings "XDG_CACHE_HOME=${cache}" "POCL_CACHE_DIR=${cache}/pocl"
              "POCL_DEVICES=pthread pthread")
 set_tests_properties(opencl PROPERTIES ENVIRONMENT "${settings}" SKIP_RETURN_CODE 77)
+
+add_test(NAME opencl_conforms COMMAND keyrail conform --device opencl --strict)
+set_tests_properties(opencl_conforms PROPERTIES ENVIRONMENT "${settings}" TIMEOUT 600
+                     SKIP_REGULAR_EXPRESSION "no OpenCL platform was found")
