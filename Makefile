@@ -55,7 +55,7 @@ gpu-check: gpu-parts
 gpu-bundle: gpu-parts
 	@$(GPU_CHECK)/bundle.sh
 
-gpu-parts:
+gpu-parts: with-python
 	@cmake/install-dependencies.sh build test
 	cmake --preset release -DKEYRAIL_BUILD_TESTS=ON
 	cmake --build build --target gpu_check_parts

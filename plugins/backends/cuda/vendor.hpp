@@ -12,6 +12,7 @@ using Status = cudaError_t;
 using Properties = cudaDeviceProp;
 
 inline constexpr const char* name = "CUDA";
+inline constexpr int32_t dlpack_type = 2;
 inline constexpr Status out_of_memory = cudaErrorMemoryAllocation;
 /// What calls return while the process exits.
 inline constexpr Status unloading = cudaErrorCudartUnloading;

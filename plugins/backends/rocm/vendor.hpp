@@ -15,6 +15,7 @@ using Status = hipError_t;
 using Properties = hipDeviceProp_t;
 
 inline constexpr const char* name = "HIP";
+inline constexpr int32_t dlpack_type = 10;
 inline constexpr Status out_of_memory = hipErrorOutOfMemory;
 /// What calls return while the process exits.
 inline constexpr Status unloading = hipErrorDeinitialized;

@@ -1,4 +1,4 @@
-"""Shares host memory with NumPy, PyTorch and whatever else speaks DLPack."""
+"""Shares memory with NumPy, PyTorch and whatever else speaks DLPack."""
 
 from __future__ import annotations
 
@@ -23,17 +23,39 @@ def _is_from(module: str, name: str, value: object) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
-def from_dlpack(array: Any, /) -> Tensor:
-    """A tensor over the memory of an array or a DLPack capsule, read-only if that is."""
+def _import(array: Any, target: _types.device | None, copy: bool | None) -> Tensor:
     if isinstance(array, _C.TensorBase):
         return aten.alias(array)
     if not is_array(array):
-        return _C.from_capsule(array)
+        return _C.from_capsule(array, target, False)
+    kind, index = array.__dlpack_device__() if hasattr(array, "__dlpack_device__") else HOST
+    stream = _C.consumer_stream(int(kind), index, target)
+    ordering = {} if stream is None else {"stream": stream}
+    # From a device that no plugin shares, only the producer can bring it to the host.
+    is_stranded = stream is None and kind != HOST[0] and target == _types.device("cpu")
+    moving = {"dl_device": HOST, "copy": copy} if is_stranded else {}
     try:
-        capsule = array.__dlpack__(max_version=(1, 0))
+        capsule = array.__dlpack__(**ordering, **moving, max_version=(1, 0))
     except TypeError:
-        capsule = array.__dlpack__()
-    return _C.from_capsule(capsule)
+        capsule = array.__dlpack__(**ordering)
+    return _C.from_capsule(capsule, target, stream is not None)
+
+
+def from_dlpack(
+    array: Any, /, *, device: _types.device | str | None = None, copy: bool | None = None
+) -> Tensor:
+    """A tensor over the memory of an array or a DLPack capsule, read-only if that is.
+
+    It is a copy if `copy` is true, or if `device` is another than the array's.
+    """
+    target = None if device is None else _types.device(device)
+    tensor = _import(array, target, copy)
+    if target is None or target == tensor.device:
+        return aten.clone(tensor) if copy else tensor
+    if copy is False:
+        raise BufferError(f"the array is on {tensor.device}, so it takes a copy to be on {target}")
+    moved: Tensor = tensor.to(target)
+    return moved
 
 
 def from_numpy(array: Any, /) -> Tensor:
@@ -43,33 +65,42 @@ def from_numpy(array: Any, /) -> Tensor:
 
 
 def dlpack_device(tensor: Tensor) -> tuple[int, int]:
-    if not tensor.is_cpu:
-        raise BufferError(f"a tensor on {tensor.device} cannot be shared; call .cpu() first")
-    return HOST
+    return _C.dlpack_device(tensor)
 
 
 def to_dlpack(
     tensor: Tensor,
     *,
-    stream: object = None,
+    stream: int | None = None,
     max_version: tuple[int, int] | None = None,
     dl_device: tuple[int, int] | None = None,
     copy: bool | None = None,
 ) -> object:
-    if stream not in (None, -1):
+    """Holds back the consumer's `stream` until the work that this thread has queued is done."""
+    target = dlpack_device(tensor) if dl_device is None else tuple(dl_device)
+    if target == HOST and stream not in (None, -1):
         raise BufferError(f"host memory has no stream, but {stream!r} was given")
-    if dl_device is not None and tuple(dl_device) != HOST:
-        raise BufferError(f"a tensor can be exported to the host only, not to {dl_device}")
-    if copy or (dl_device is not None and copy is None):
-        tensor = tensor.to("cpu", copy=bool(copy))
-    return _C.to_capsule(tensor, max_version is not None and max_version[0] >= 1)
+    if stream is not None and (type(stream) is not int or not -1 <= stream < 2**63):
+        raise BufferError(f"a stream is None, -1, or a stream's number, not {stream!r}")
+
+    moves = target == HOST and not tensor.is_cpu
+    if not moves and target != dlpack_device(tensor):
+        raise BufferError(
+            f"a tensor on {tensor.device} can be exported there or to the host, not to {dl_device}"
+        )
+    if moves and copy is False:
+        raise BufferError(f"a tensor on {tensor.device} takes a copy to reach the host")
+    if moves or copy:
+        tensor = tensor.to("cpu" if moves else tensor.device, copy=True)
+    versioned = max_version is not None and max_version[0] >= 1
+    return _C.to_capsule(tensor, versioned, moves or bool(copy), stream)
 
 
 class _ArrayOwner:
     """The base of a NumPy array. Unlike DLPack, this gives writable arrays in any NumPy."""
 
     def __init__(self, tensor: Tensor, typestr: str) -> None:
-        self.capsule = _C.to_capsule(tensor, True)
+        self.capsule = _C.to_capsule(tensor, True, False, None)
         self.__array_interface__ = {
             "version": 3,
             "typestr": typestr,

@@ -1,10 +1,12 @@
-// DLPack capsules for host memory. nanobind's ndarray is not used for this, as it does not say
-// whether what it imported may be written.
+// DLPack capsules. nanobind's ndarray is not used for this, as it does not say whether what it
+// imported may be written.
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
 
 #include <algorithm>
 
 #include "bindings.hpp"
+#include "sharing.hpp"
 #include "tensor_object.hpp"
 
 namespace keyrail::python {
@@ -12,8 +14,8 @@ namespace {
 
 namespace dl = nb::dlpack;
 
-constexpr int32_t host_device_type = 1;
 constexpr uint64_t read_only_flag = 1;
+constexpr uint64_t copied_flag = 2;
 
 struct Legacy {
   static constexpr const char* name = "dltensor";
@@ -64,29 +66,53 @@ DType dtype_described(dl::dtype described) {
        int{described.bits}, " bits; convert the array first");
 }
 
+std::optional<Device> optional_device(nb::handle name) {
+  return name.is_none() ? std::nullopt : std::optional(device_from(name));
+}
+
 // ---- Export ----
 
+SharingDevice sharing_device_of(const Tensor& tensor) {
+  const std::optional<SharingDevice> device = SharingDevice::of(tensor.device());
+  if (!device) {
+    refuse(text("a tensor on ", tensor.device(), " cannot be shared; call .cpu() first"));
+  }
+  return *device;
+}
+
+nb::tuple dlpack_device(nb::handle tensor) {
+  const SharingDevice device = sharing_device_of(tensor_from(tensor));
+  return nb::make_tuple(device.type(), device.id());
+}
+
 template <class Managed>
-nb::object export_as(const Tensor& tensor, bool read_only) {
+nb::object export_as(const Tensor& tensor, const SharingDevice& device, uint64_t flags) {
   // The view is private, so its sizes stay as they are when the user's tensor is resized.
   struct Export {
     Managed managed;
     Tensor view;
+    SharingDevice device;
   };
-  auto made = std::make_unique<Export>();
-  made->view = tensor.restrided(tensor.sizes(), tensor.strides(), tensor.storage_offset());
+  auto made = std::make_unique<Export>(Export{
+      {}, tensor.restrided(tensor.sizes(), tensor.strides(), tensor.storage_offset()), device});
   Managed& managed = made->managed;
   managed.context = made.get();
-  managed.deleter = [](Managed* self) { delete static_cast<Export*>(self->context); };
+  managed.deleter = [](Managed* self) {
+    auto* const ended = static_cast<Export*>(self->context);
+    const uint64_t nbytes = ended->view.raw()->storage->nbytes;
+    SharingDevice(ended->device)
+        .release_when_idle(
+            nbytes, [](void* owner) { delete static_cast<Export*>(owner); }, ended);
+  };
   managed.tensor = {.data = tensor.numel() > 0 ? tensor.bytes() : nullptr,
-                    .device = {host_device_type, 0},
+                    .device = {device.type(), device.id()},
                     .ndim = static_cast<int32_t>(tensor.dim()),
                     .dtype = describe(tensor.dtype()),
                     .shape = const_cast<int64_t*>(made->view.sizes().data()),
                     .strides = const_cast<int64_t*>(made->view.strides().data())};
   if constexpr (std::same_as<Managed, Versioned>) {
-    managed.flags = read_only ? read_only_flag : 0;
-  } else if (read_only) {
+    managed.flags = flags;
+  } else if ((flags & read_only_flag) != 0) {
     refuse("the tensor is read-only, which DLPack before 1.0 cannot say; clone it first");
   }
   nb::object capsule = owned(PyCapsule_New(&managed, Managed::name, [](PyObject* self) {
@@ -99,16 +125,19 @@ nb::object export_as(const Tensor& tensor, bool read_only) {
   return capsule;
 }
 
-nb::object to_capsule(nb::handle object, bool versioned) {
+nb::object to_capsule(nb::handle object, bool versioned, bool is_copy,
+                      std::optional<int64_t> stream) {
   const Tensor& tensor = tensor_from(object);
   const kr_storage* storage = tensor.raw()->storage;
-  if (!tensor.device().is_host() || storage == nullptr ||
-      tensor.raw()->layout != KR_LAYOUT_STRIDED) {
-    refuse(text("only a strided tensor on the host can be shared, not ", tensor,
-                "; call .cpu() first"));
+  const SharingDevice device = sharing_device_of(tensor);
+  if (storage == nullptr || tensor.raw()->layout != KR_LAYOUT_STRIDED) {
+    refuse(text("only a strided tensor with memory of its own can be shared, not ", tensor));
   }
+  device.order(device.own_stream(), stream);
   const bool read_only = (storage->flags & KR_STORAGE_READ_ONLY) != 0;
-  return versioned ? export_as<Versioned>(tensor, read_only) : export_as<Legacy>(tensor, read_only);
+  const uint64_t flags = (read_only ? read_only_flag : 0) | (is_copy ? copied_flag : 0);
+  return versioned ? export_as<Versioned>(tensor, device, flags)
+                   : export_as<Legacy>(tensor, device, flags);
 }
 
 // ---- Import ----
@@ -130,8 +159,21 @@ Dims strides_of(const dl::dltensor& source, IntList sizes) {
   return strides;
 }
 
+// The stream that a producer is to hold back. None for the host, and for an unknown device.
+std::optional<int64_t> consumer_stream(int32_t type, int32_t id, nb::handle preferred) {
+  const auto device = SharingDevice::find(type, id, optional_device(preferred));
+  return device ? device->own_stream() : std::nullopt;
+}
+
 template <class Managed>
-Tensor import_from(PyObject* capsule) {
+void give_back(void* owner) {
+  if (auto* const managed = static_cast<Managed*>(owner); managed->deleter != nullptr) {
+    managed->deleter(managed);
+  }
+}
+
+template <class Managed>
+Tensor import_from(PyObject* capsule, std::optional<Device> preferred, bool is_ordered) {
   auto* managed = static_cast<Managed*>(PyCapsule_GetPointer(capsule, Managed::name));
   uint32_t flags = 0;
   if constexpr (std::same_as<Managed, Versioned>) {
@@ -141,9 +183,12 @@ Tensor import_from(PyObject* capsule) {
     flags = (managed->flags & read_only_flag) != 0 ? KR_STORAGE_READ_ONLY : 0;
   }
   const dl::dltensor& source = managed->tensor;
-  if (source.device.device_type != host_device_type) {
-    refuse(text("only host memory can be shared, and this is on DLPack's device type ",
-                source.device.device_type));
+  const auto [type, id] = source.device;
+  const std::optional<SharingDevice> device = SharingDevice::find(type, id, preferred);
+  if (!device) {
+    refuse(
+        text("the array is on DLPack's device (", type, ", ", id,
+             "), which no plugin shares; `keyrail devices` says which are unavailable, and why"));
   }
   const DType dtype = dtype_described(source.dtype);
   const Dims sizes = IntList(source.shape, static_cast<size_t>(source.ndim));
@@ -162,21 +207,25 @@ Tensor import_from(PyObject* capsule) {
     }
   }
 
+  if (!is_ordered) {
+    device->order(std::nullopt, device->own_stream());
+  }
   PyCapsule_SetName(capsule, Managed::used_name);
-  const std::shared_ptr<Managed> owner(managed, [](Managed* self) {
-    if (self->deleter != nullptr) {
-      self->deleter(self);
-    }
+  const std::shared_ptr<Managed> owner(managed, [device, nbytes](Managed* self) {
+    device->release_when_idle(nbytes, give_back<Managed>, self);
   });
-  return Tensor::over(Storage::wrap(Device(), start, nbytes, flags, owner), dtype, sizes, strides);
+  return Tensor::over(Storage::wrap(device->device(), start, nbytes, flags, owner), dtype, sizes,
+                      strides);
 }
 
-nb::object from_capsule(nb::handle capsule) {
+// Unless its producer has ordered our stream, the memory is ready on the default one.
+nb::object from_capsule(nb::handle capsule, nb::handle device, bool is_ordered) {
+  const std::optional<Device> preferred = optional_device(device);
   if (PyCapsule_IsValid(capsule.ptr(), Versioned::name) != 0) {
-    return tensor_object(import_from<Versioned>(capsule.ptr()));
+    return tensor_object(import_from<Versioned>(capsule.ptr(), preferred, is_ordered));
   }
   if (PyCapsule_IsValid(capsule.ptr(), Legacy::name) != 0) {
-    return tensor_object(import_from<Legacy>(capsule.ptr()));
+    return tensor_object(import_from<Legacy>(capsule.ptr(), preferred, is_ordered));
   }
   fail(ErrorKind::type, "expected an array with __dlpack__ or an unused DLPack capsule, got ",
        Py_TYPE(capsule.ptr())->tp_name);
@@ -185,8 +234,11 @@ nb::object from_capsule(nb::handle capsule) {
 }  // namespace
 
 void bind_dlpack(nb::module_& module) {
-  module.def("to_capsule", to_capsule);
-  module.def("from_capsule", from_capsule);
+  module.def("dlpack_device", dlpack_device);
+  module.def("to_capsule", to_capsule, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("consumer_stream", consumer_stream, nb::arg(), nb::arg(), nb::arg().none());
+  module.def("from_capsule", from_capsule, nb::arg().none(), nb::arg() = nb::none(),
+             nb::arg() = false);
 }
 
 }  // namespace keyrail::python

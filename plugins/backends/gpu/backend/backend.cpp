@@ -1,5 +1,6 @@
 #include "backend/backend.hpp"
 
+#include "backend/exchange.hpp"
 #include "backend/gpu.hpp"
 
 namespace keyrail::gpu {
@@ -19,7 +20,15 @@ class GpuBackend : public AsyncBackend {
 
   void* allocate(uint32_t index, kr_stream stream, uint64_t nbytes) override {
     const Selected gpu(index);
-    return gpu->allocator().allocate(gpu->stream(stream).native(), nbytes);
+    while (true) {
+      try {
+        return gpu->allocator().allocate(gpu->stream(stream).native(), nbytes);
+      } catch (const Error& error) {
+        if (error.kind() != ErrorKind::memory || !gpu->ended_loans().settle()) {
+          throw;
+        }
+      }
+    }
   }
 
   // Makes no call to the runtime, which may be gone by the time that the last tensors are.
@@ -56,8 +65,7 @@ class GpuBackend : public AsyncBackend {
 
   kr_event event_record(uint32_t index, kr_stream stream) override {
     const Selected gpu(index);
-    std::unique_ptr<runtime::EventHandle, decltype(&runtime::destroy_event)> event(
-        runtime::create_event(), runtime::destroy_event);
+    runtime::OwnedEvent event(runtime::create_event());
     runtime::record(event.get(), gpu->stream(stream).native());
     return reinterpret_cast<kr_event>(event.release());
   }
@@ -69,6 +77,10 @@ class GpuBackend : public AsyncBackend {
 
   void event_destroy(uint32_t /*index*/, kr_event event) noexcept override {
     runtime::destroy_event(reinterpret_cast<runtime::Event>(event));
+  }
+
+  const void* extension(std::string_view name) noexcept override {
+    return name == KR_DLPACK_EXTENSION ? &dlpack_extension() : nullptr;
   }
 
  private:

@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "backend/allocator.hpp"
+#include "backend/loans.hpp"
 #include "backend/staging.hpp"
 #include "backend/stream.hpp"
 
@@ -14,7 +15,8 @@ namespace keyrail::gpu {
 /// One device. Nothing on it is touched until a stream is needed.
 class Gpu {
  public:
-  explicit Gpu(runtime::Properties properties) : properties_(std::move(properties)) {}
+  explicit Gpu(runtime::Properties properties)
+      : properties_(std::move(properties)), ended_loans_(properties_.memory_bytes) {}
 
   /// Found on first use, and never destroyed: a tensor may outlive main().
   static std::deque<Gpu>& all();
@@ -22,6 +24,7 @@ class Gpu {
   const runtime::Properties& properties() const { return properties_; }
   Allocator& allocator() { return allocator_; }
   Staging& staging() { return staging_; }
+  EndedLoans& ended_loans() { return ended_loans_; }
 
   // The device must be selected for the rest.
 
@@ -37,6 +40,7 @@ class Gpu {
   runtime::Properties properties_;
   Allocator allocator_;
   Staging staging_;
+  EndedLoans ended_loans_;
 
   std::mutex mutex_;
   std::deque<Stream> streams_;

@@ -19,6 +19,8 @@ auto native(Event event) { return reinterpret_cast<GPU_API(Event_t)>(event); }
 
 }  // namespace
 
+DlpackType dlpack_type() { return DlpackType{vendor::dlpack_type}; }
+
 std::vector<Properties> find_devices() {
   int count = 0;
   const vendor::Status status = GPU_API(GetDeviceCount)(&count);
@@ -54,7 +56,7 @@ void* allocate(uint64_t nbytes) {
 }
 
 void free(void* memory) {
-  check(GPU_API(DeviceSynchronize)(), "finish its work");
+  wait_for_device();
   check(GPU_API(Free)(memory), "free memory");
 }
 
@@ -69,6 +71,12 @@ Stream create_stream() {
   check(GPU_API(StreamCreateWithFlags)(&stream, GPU_API(StreamNonBlocking)), "create a stream");
   return reinterpret_cast<Stream>(stream);
 }
+
+// The numbers of the default streams are also their handles: cudaStreamLegacy is 1,
+// cudaStreamPerThread is 2, and HIP's is null.
+Stream foreign_stream(int64_t number) { return reinterpret_cast<Stream>(number); }
+
+void wait_for_device() { check(GPU_API(DeviceSynchronize)(), "finish its work"); }
 
 void wait(Stream stream) { check(GPU_API(StreamSynchronize)(native(stream)), "finish its work"); }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -20,6 +21,10 @@ struct Properties {
   int warp_size;
 };
 
+/// Numbered as in DLPack.
+enum class DlpackType : int32_t { cuda = 2, rocm = 10 };
+DlpackType dlpack_type();
+
 /// Never empty: with no driver or no device it fails as unavailable, with the cause.
 std::vector<Properties> find_devices();
 
@@ -35,7 +40,11 @@ void* allocate_pinned(uint64_t nbytes);
 
 /// It is never ordered with any other stream, except by events.
 Stream create_stream();
+/// Another library's, from its address or from the small number of a default stream.
+Stream foreign_stream(int64_t number);
 void wait(Stream stream);
+/// For the work of every stream, those of other libraries too.
+void wait_for_device();
 
 Event create_event();
 void destroy_event(Event event) noexcept;
@@ -43,6 +52,11 @@ void record(Event event, Stream stream);
 void await(Stream stream, Event event);
 bool has_happened(Event event);
 void wait(Event event);
+
+struct DestroyEvent {
+  void operator()(Event event) const noexcept { destroy_event(event); }
+};
+using OwnedEvent = std::unique_ptr<EventHandle, DestroyEvent>;
 
 /// Between any two of device memory and pinned memory.
 void copy(void* target, const void* source, uint64_t nbytes, Stream stream);

@@ -28,3 +28,4 @@ foreach(device cuda rocm)
 endforeach()
 
 add_subdirectory(emulated)
+add_subdirectory(exchange)

@@ -16,6 +16,10 @@ for plugin in aten cpu cuda; do
 done
 cp -P --parents $programs build/lib/libkeyrail*.so* "$top"
 cp -r --parents $check tests/parity/*.py tests/parity/models tests/fixtures/pt2 "$top"
+# The Python package is links to its sources, and two to the folders that are packed above.
+find -L build/python/keyrail \( -name bin -o -name lib \) -prune -o -type f \
+  -exec cp -L --parents -t "$top" {} +
+cp -P --parents build/python/keyrail/bin build/python/keyrail/lib "$top"
 
 # Every system has the libraries that are left out, and PyTorch may need newer ones than ours.
 ldd $programs |

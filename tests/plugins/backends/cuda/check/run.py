@@ -10,6 +10,7 @@ import tempfile
 import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[5]
@@ -99,16 +100,29 @@ def check_models(folder):
     return importlib.import_module("parity").check(BUILD, DEVICE, folder)
 
 
-def run_benchmark(folder):
+def require_torch_on_gpu():
     require("torch")
     if not importlib.import_module("torch").cuda.is_available():
         raise SkippedError("this PyTorch cannot use the GPU")
+
+
+def check_exchange(_folder):
+    require_torch_on_gpu()
+    if not any((BUILD / f"python/keyrail/_C{suffix}").exists() for suffix in EXTENSION_SUFFIXES):
+        raise SkippedError("the keyrail package was not built for this version of Python")
+    command = [sys.executable, Path(__file__).with_name("exchange.py")]
+    return run_together({"DLPack with PyTorch": (command, {"PYTHONPATH": str(BUILD / "python")})})
+
+
+def run_benchmark(folder):
+    require_torch_on_gpu()
     return importlib.import_module("benchmark").run(BUILD, DEVICE, folder)
 
 
 STEPS = {
     "kernels": check_kernels,
     "models": check_models,
+    "exchange": check_exchange,
     "sanitizer": check_with_sanitizer,
     "benchmark": run_benchmark,
 }

@@ -37,6 +37,8 @@ struct Machine {
   /// The size of each allocation of each device.
   std::map<int, std::map<void*, uint64_t>> sizes;
   std::map<int, uint64_t> used;
+  /// By device and number.
+  std::map<std::pair<int, int64_t>, Stream> default_streams;
 };
 
 Machine& machine = *new Machine();
@@ -75,6 +77,8 @@ std::vector<Properties> find_devices() {
            EMULATED_WARP_SIZE}};
 }
 
+DlpackType dlpack_type() { return EMULATED_WARP_SIZE == 32 ? DlpackType::cuda : DlpackType::rocm; }
+
 int selected_device() { return selected; }
 void select_device(int index) { selected = index; }
 
@@ -87,13 +91,18 @@ void* allocate(uint64_t nbytes) {
   return machine.sizes[selected].emplace(poisoned(nbytes), nbytes).first->first;
 }
 
-void free(void* memory) {
+void wait_for_device() {
   const std::lock_guard lock(machine.mutex);
   for (StreamHandle& stream : machine.streams) {
     if (stream.device == selected) {
       catch_up(end_of(&stream));
     }
   }
+}
+
+void free(void* memory) {
+  wait_for_device();
+  const std::lock_guard lock(machine.mutex);
   machine.used[selected] -= machine.sizes[selected].at(memory);
   machine.sizes[selected].erase(memory);
   operator delete(memory, alignment);
@@ -104,6 +113,18 @@ void* allocate_pinned(uint64_t nbytes) { return poisoned(nbytes); }
 Stream create_stream() {
   const std::lock_guard lock(machine.mutex);
   return &machine.streams.emplace_back(StreamHandle{selected});
+}
+
+Stream foreign_stream(int64_t number) {
+  if (number > 2) {
+    return reinterpret_cast<Stream>(number);
+  }
+  const std::lock_guard lock(machine.mutex);
+  Stream& stream = machine.default_streams[{selected, number}];
+  if (stream == nullptr) {
+    stream = &machine.streams.emplace_back(StreamHandle{selected});
+  }
+  return stream;
 }
 
 void wait(Stream stream) {

@@ -11,15 +11,6 @@ using kr::DType;
 
 kr::Tensor ints(kr::IntList values) { return kr::Tensor::of<int64_t>(values).to(device()); }
 
-// Queues far more work than the host takes to queue it. Every element of the result will be 200.
-kr::Tensor slow_count() {
-  kr::Tensor count = kr::zeros({is_emulated() ? 4 : 1 << 24}, DType::int32, device());
-  for (int i = 0; i < 200; ++i) {
-    kr::add_(count, 1);
-  }
-  return count;
-}
-
 uint64_t memory_of_device() {
   auto info = kr::sized<kr_device_info>();
   kr::check(device().backend().describe(device().backend().state, device().index(), &info));

@@ -1,5 +1,6 @@
 #include "device.hpp"
 
+#include <keyrail/aten.hpp>
 #include <keyrail/discovery.hpp>
 
 #include <cstdio>
@@ -30,6 +31,14 @@ kr::Device device() {
 }
 
 bool is_emulated() { return device().name().starts_with("emulated"); }
+
+kr::Tensor slow_count() {
+  kr::Tensor count = kr::zeros({is_emulated() ? 4 : 1 << 24}, kr::DType::int32, device());
+  for (int i = 0; i < 200; ++i) {
+    kr::add_(count, 1);
+  }
+  return count;
+}
 
 OwnStream::OwnStream() {
   const kr_backend& backend = device().backend();

@@ -13,6 +13,9 @@ kr::Device device();
 /// KEYRAIL_TEST_PLUGINS names.
 bool is_emulated();
 
+/// Queues far more work than the host takes to queue it. Every element of the result will be 200.
+kr::Tensor slow_count();
+
 /// A stream of the device, for as long as it lives.
 class OwnStream {
  public:
