@@ -21,9 +21,11 @@ bool may_share_memory(const Tensor& left, const Tensor& right) {
                     right.device().is_host());
 }
 
-ByteRange address_range(const Tensor& tensor) {
+// Within one storage offsets are enough, and a device's handle need not be an address.
+ByteRange address_range(const Tensor& tensor, const Tensor& other) {
   const ByteRange range = byte_range(tensor);
-  const uint64_t start = address_of(*tensor.raw()->storage);
+  const kr_storage* storage = tensor.raw()->storage;
+  const uint64_t start = storage == other.raw()->storage ? 0 : address_of(*storage);
   return {start + range.begin, start + range.end};
 }
 
@@ -48,8 +50,8 @@ Overlap overlap_of(const Tensor& left, const Tensor& right) {
   if (!may_share_memory(left, right) || left.numel() == 0 || right.numel() == 0) {
     return Overlap::none;
   }
-  const ByteRange a = address_range(left);
-  const ByteRange b = address_range(right);
+  const ByteRange a = address_range(left, right);
+  const ByteRange b = address_range(right, left);
   if (a.end <= b.begin || b.end <= a.begin) {
     return Overlap::none;
   }
