@@ -11,6 +11,7 @@
 #include "dispatch/overrides.hpp"
 #include "entry_points.hpp"
 #include "inspection/extension.hpp"
+#include "inspection/plugins.hpp"
 #include "loader/catalog.hpp"
 #include "loader/search_path.hpp"
 #include "registry/lookup.hpp"
@@ -144,7 +145,7 @@ constexpr void add_thread(kr_api& api) {
   };
   api.excluded_keys = [] { return this_thread.excluded; };
   api.set_excluded_keys = [](kr_key_set keys) { this_thread.excluded = keys; };
-  api.thread_keys = [] { return this_thread.keys & ~key_first_call; };
+  api.thread_keys = [] { return this_thread.keys & ~(key_first_call | key_traced); };
   api.set_thread_keys = [](kr_key_set keys, int on) {
     set_plugin_keys(this_thread.keys, keys, on);
   };
@@ -184,36 +185,6 @@ constexpr void add_lookups(kr_api& api) {
     const Type* type = numbered_type(number);
     return type != nullptr ? &type->def : nullptr;
   };
-}
-
-struct Listed {
-  Manifest manifest;
-  Standing standing;
-  bool active;
-};
-
-std::vector<Listed> list_plugins() {
-  std::vector<Listed> listing;
-  for (const Plugin* plugin : catalog().plugins()) {
-    listing.push_back({plugin->manifest, catalog().standing(*plugin), plugin->active()});
-  }
-  return listing;
-}
-
-void show_plugins(kr_plugin_visitor visit, void* user) {
-  for (const auto& [manifest, standing, active] : gathered(list_plugins)) {
-    const kr_plugin_info info{.struct_size = sizeof(kr_plugin_info),
-                              .status = standing.status,
-                              .name = manifest.name.c_str(),
-                              .version = manifest.version.c_str(),
-                              .description = manifest.description.c_str(),
-                              .reason = standing.reason.c_str(),
-                              .manifest_path = manifest.path.c_str(),
-                              .library_path = manifest.library.c_str(),
-                              .priority = manifest.priority,
-                              .loaded = active ? 1U : 0U};
-    visit(user, &info);
-  }
 }
 
 constexpr void add_discovery(kr_api& api) {

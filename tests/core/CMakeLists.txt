@@ -32,3 +32,12 @@ add_dependencies(test_modes_from_c keyrail_aten keyrail_cpu keyrail_logging keyr
 add_dependencies(test_core keyrail_no_dispatch keyrail_profiler)
 add_test(NAME modes_from_c COMMAND test_modes_from_c modes.log)
 set_tests_properties(modes_from_c PROPERTIES ENVIRONMENT KEYRAIL_MODES=logging:file=modes.log)
+
+add_executable(test_swapping_from_c plain/swapping.c)
+target_compile_options(test_swapping_from_c PRIVATE -pedantic-errors)
+target_link_libraries(test_swapping_from_c PRIVATE Keyrail::core)
+set_target_properties(test_swapping_from_c PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+add_dependencies(test_swapping_from_c keyrail_aten keyrail_cpu swappable_1 swappable_2)
+add_test(NAME swapping_from_c
+         COMMAND test_swapping_from_c $<TARGET_FILE:swappable_1> $<TARGET_FILE:swappable_2>)

@@ -107,7 +107,7 @@ TEST_CASE("a broken manifest hides no other, and is the error for what it meant 
   CHECK(answer_on("sound") == 3);
   CHECK(error_of([] { kr::Device("meant"); }) == Contains("its manifest is invalid: line 3"));
   CHECK(error_of([] { kr::Device("cut"); }) == Contains("cut.keyrail.json"));
-  CHECK(listed("dangling").reason == "cannot be read: No such file or directory");
+  CHECK(listed("dangling").reason.starts_with("is a dangling link"));
   CHECK(listed("pipe").reason == "is not a regular file");
   CHECK(listed("folder").status == PluginStatus::invalid);
 }
@@ -184,7 +184,7 @@ TEST_CASE("a library that cannot serve is the error for its device") {
   CHECK(error_for("absent", [](Path, std::string&) {}) == Contains("No such file"));
   CHECK(error_for("text", [](Path library, std::string&) {
           write_file(library, std::string(100, 'x'));
-        }) == Contains("invalid ELF header"));
+        }) == Contains("is no ELF file"));
   CHECK(error_for("cut_short", [](Path library, std::string&) {
           std::filesystem::copy_file(RELAY_LIBRARY, library);
           std::filesystem::resize_file(library, 2000);

@@ -120,7 +120,9 @@ void fill_defaults(const Operator& op, std::span<const kr_value> given, Argument
 
 void survey_other_device(Frame& frame, kr_device device) {
   frame.mixed_devices = true;
-  if (backend_of(frame.device).is_host && !backend_of(device).is_host) {
+  // A host that was replaced counts as any other device, so that numbers follow its tensors.
+  const Backend& other = backend_of(device);
+  if (backend_of(frame.device).is_host && (!other.is_host || other.is_replaced())) {
     frame.device = device;
   }
 }

@@ -9,7 +9,7 @@ namespace keyrail::core {
 namespace {
 
 // NULL when the call involves no tensor at all.
-const kr_tensor* leading_tensor(const Frame& frame) {
+const kr_tensor* leading_tensor(const Context& frame) {
   const Operator& op = frame.called();
   const kr_tensor* found = nullptr;
   for (const auto values : {frame.arguments().subspan(op.leading),
@@ -93,7 +93,7 @@ void note_written_arguments(Frame& frame) {
   }
 }
 
-bool takes_call(const Kernel& kernel, const Frame& frame) {
+bool takes_call(const Kernel& kernel, const Context& frame) {
   const Operator& op = frame.called();
   const kr_tensor* leading = leading_tensor(frame);
   if (leading != nullptr && (kernel.def.dtypes & KR_DTYPE_BIT(leading->dtype)) == 0) {
@@ -105,6 +105,20 @@ bool takes_call(const Kernel& kernel, const Frame& frame) {
     }
   }
   return true;
+}
+
+const char* why_passed_over(const Kernel& kernel, const Context& frame) {
+  if (takes_call(kernel, frame)) {
+    return "the kernel's prepare declines these arguments";
+  }
+  return (leading_dtype(frame) & ~kernel.def.dtypes) != 0
+             ? "the kernel does not take this dtype"
+             : "the call sets an argument that is newer than the kernel";
+}
+
+kr_dtype_set leading_dtype(const Context& frame) {
+  const kr_tensor* leading = leading_tensor(frame);
+  return leading != nullptr ? KR_DTYPE_BIT(leading->dtype) : 0;
 }
 
 bool prepare(const Kernel& kernel, Frame& frame) {
@@ -126,6 +140,17 @@ bool prepare(const Kernel& kernel, Frame& frame) {
 const Kernel* fallback_for(kr_device device) {
   const Steps* current = steps.load(std::memory_order_acquire);
   return current != nullptr && !backend_of(device).is_host ? current->fallback : nullptr;
+}
+
+kr_dtype_set dtypes_for_fallback(const Operator& op, kr_device device) {
+  kr_dtype_set dtypes = 0;
+  if ((backend_of(device).table.flags & KR_BACKEND_NO_DATA) == 0) {
+    const kr_device host = host_device();
+    for (const Kernel* kernel : op.routes.load(std::memory_order_acquire)->of(host)) {
+      dtypes |= kernel->def.dtypes;
+    }
+  }
+  return dtypes;
 }
 
 const kr_closure* last_resort(Frame& frame) {
@@ -205,24 +230,17 @@ kr_route find_route(const Operator& op, kr_device device, kr_dtype_set dtypes) {
   const auto route = [](kr_route_kind kind, const char* plugin) {
     return kr_route{sizeof(kr_route), kind, plugin};
   };
-  const auto kernel_on = [&](kr_device place) -> const Kernel* {
-    const Kernels kernels = op.routes.load(std::memory_order_acquire)->of(place);
-    const auto found = std::find_if(kernels.begin(), kernels.end(), [&](const Kernel* kernel) {
-      return (kernel->def.dtypes & dtypes) != 0;
-    });
-    return found != kernels.end() ? *found : nullptr;
-  };
-
   const Kernel* fallback = fallback_for(device);
-  if (const Kernel* kernel = kernel_on(device)) {
-    return route(kernel->device.empty() ? KR_ROUTE_ANY_DEVICE : KR_ROUTE_NATIVE,
-                 kernel->plugin.c_str());
+  for (const Kernel* kernel : op.routes.load(std::memory_order_acquire)->of(device)) {
+    if ((kernel->def.dtypes & dtypes) != 0) {
+      return route(kernel->device.empty() ? KR_ROUTE_ANY_DEVICE : KR_ROUTE_NATIVE,
+                   kernel->plugin.c_str());
+    }
   }
   if (op.decomposition.function != nullptr) {
     return route(KR_ROUTE_DECOMPOSED, op.plugin);
   }
-  if (fallback != nullptr && (backend_of(device).table.flags & KR_BACKEND_NO_DATA) == 0 &&
-      kernel_on(host_device()) != nullptr) {
+  if (fallback != nullptr && (dtypes_for_fallback(op, device) & dtypes) != 0) {
     return route(KR_ROUTE_FALLBACK, fallback->plugin.c_str());
   }
   return route(KR_ROUTE_NONE, "");

@@ -5,6 +5,7 @@
 
 #include "dispatch/frame.hpp"
 #include "dispatch/layouts.hpp"
+#include "dispatch/trace.hpp"
 #include "registry/lookup.hpp"
 #include "value.hpp"
 
@@ -12,10 +13,16 @@ namespace keyrail::core {
 
 void note_written_arguments(Frame& frame);
 /// By its dtypes, and by the arguments that its schema lacks.
-bool takes_call(const Kernel& kernel, const Frame& frame);
+bool takes_call(const Kernel& kernel, const Context& frame);
+/// For a kernel that was.
+const char* why_passed_over(const Kernel& kernel, const Context& frame);
+/// Empty when the call involves no tensor at all.
+kr_dtype_set leading_dtype(const Context& frame);
 /// False if the kernel declines.
 bool prepare(const Kernel& kernel, Frame& frame);
 const Kernel* fallback_for(kr_device device);
+/// Those that the host would take, if this device has elements to copy there.
+kr_dtype_set dtypes_for_fallback(const Operator& op, kr_device device);
 /// For a call that no kernel took: gives the decomposition, or sets the fallback as its kernel.
 const kr_closure* last_resort(Frame& frame);
 const kr_closure& adapter_of(const Operator& op);
@@ -46,6 +53,9 @@ inline bool apply_shape_rule(Frame& frame) {
   if (op.shape_rule.function == nullptr) {
     return true;
   }
+  if (is_traced()) [[unlikely]] {
+    trace_shape_rule(frame);
+  }
   const kr_status status = frame.invoke(op.owner, op.shape_rule);
   check(status);
   return status == KR_OK;
@@ -62,15 +72,17 @@ inline bool apply_shape_rule(Frame& frame) {
     return (frame.keys & KR_KEY_LAYOUT) != 0 ? &unpack_arguments : &adapter_of(op);
   }
   for (const Kernel* kernel : kernels) {
-    if (!takes_call(*kernel, frame)) {
-      continue;
+    if (takes_call(*kernel, frame)) {
+      if (needs_unpacking(*kernel, frame)) {
+        return &unpack_arguments;
+      }
+      if (kernel->def.prepare == nullptr || prepare(*kernel, frame)) {
+        frame.kernel = kernel;
+        return nullptr;
+      }
     }
-    if (needs_unpacking(*kernel, frame)) {
-      return &unpack_arguments;
-    }
-    if (kernel->def.prepare == nullptr || prepare(*kernel, frame)) {
-      frame.kernel = kernel;
-      return nullptr;
+    if (is_traced()) [[unlikely]] {
+      trace_passed_over(frame, *kernel);
     }
   }
   return last_resort(frame);
@@ -90,12 +102,18 @@ inline bool apply_shape_rule(Frame& frame) {
 }
 
 [[gnu::always_inline]] inline void run_kernel(Frame& frame, const Kernel& kernel) {
+  if (is_traced()) [[unlikely]] {
+    trace_kernel(frame, kernel);
+  }
   frame.argument_count = std::min(kernel.argument_count, frame.op->argument_count);
   check_served(frame, kernel.plugin, frame.invoke(kernel.plugin, kernel.def.run));
 }
 
 /// Runs an adapter or a decomposition, whose calls skip the steps in `suspend`.
-inline void run_formula(Frame& frame, kr_closure formula, kr_key_set suspend) {
+inline void run_formula(Frame& frame, const kr_closure& formula, kr_key_set suspend) {
+  if (is_traced()) [[unlikely]] {
+    trace_formula(frame, formula);
+  }
   const Nested nested(suspend);
   const std::string& plugin = frame.called().owner;
   check_served(frame, plugin, frame.invoke(plugin, formula));

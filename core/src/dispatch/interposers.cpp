@@ -30,6 +30,9 @@ namespace {
 // Gives whether the handler served the call.
 bool visit_handler(Visit visit, const std::string& plugin, kr_closure handler, kr_key_set suspend) {
   Frame& frame = visit.frame;
+  if (is_traced()) [[unlikely]] {
+    trace_handler(frame, visit.step, plugin);
+  }
   const Nested nested(suspend);
   Visit* outer = std::exchange(frame.visit, &visit);
   const kr_status status = frame.invoke(plugin, handler);
@@ -98,6 +101,9 @@ kr_status visit_mode(Visit& visit) noexcept {
   ModeEntry& entry = *thread.modes[level];
   if (entry.mode->needs_turn() || thread.depth >= Nested::max_depth) [[unlikely]] {
     return visit_mode_with_care<level>(visit);
+  }
+  if (is_traced()) [[unlikely]] {
+    trace_mode(visit.frame, *entry.mode);
   }
   ModeEntry* outer = std::exchange(visit.entry, &entry);
   take_off(level, entry);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 #include <system_error>
-#include <tuple>
+#include <utility>
 
 #include "loader/library.hpp"
 #include "loader/search_path.hpp"
@@ -14,44 +14,7 @@
 #include "thread_state.hpp"
 
 namespace keyrail::core {
-
-/// Something that was asked for, and how to speak of it if it cannot be had.
-struct Catalog::Want {
-  std::function<bool(const Plugin&)> offered_by;
-  /// A broken manifest of this name is taken to have offered it.
-  std::string_view name;
-  /// `device "cuda"`.
-  std::function<std::string()> subject;
-  /// What could have been asked for instead: a line, or nothing.
-  std::function<std::string()> alternatives;
-};
-
 namespace {
-
-constexpr std::array<std::string_view, provision_keys.size()> provision_nouns = {
-    "device", "kernel", "operator namespace", "mode", "tensor type", "dispatch key"};
-
-bool ranks_above(const Plugin* left, const Plugin* right) {
-  const auto rank = [](const Plugin* plugin) {
-    return std::tuple(-int64_t{plugin->manifest.priority}, plugin->folder,
-                      std::string_view(plugin->manifest.name),
-                      std::string_view(plugin->manifest.path));
-  };
-  return rank(left) < rank(right);
-}
-
-std::string label_of(const Plugin& plugin) {
-  const Manifest& manifest = plugin.manifest;
-  return join(manifest.name, manifest.version.empty() ? "" : " ", manifest.version, " (",
-              manifest.path, ")");
-}
-
-std::string cause_of(const Plugin& plugin) {
-  if (!plugin.manifest.fault.empty()) {
-    return join("its manifest is invalid: ", plugin.manifest.fault);
-  }
-  return plugin.disabled.empty() ? plugin.failure : plugin.disabled;
-}
 
 // What can be told against a plugin without loading it.
 std::string evident_failure(const Manifest& manifest) {
@@ -94,7 +57,7 @@ const std::vector<Plugin*>& Catalog::plugins() {
 void Catalog::refresh() {
   if (scanned_) {
     scan();
-    publish(ranked_);
+    publish_all();
   }
 }
 
@@ -107,207 +70,147 @@ void Catalog::scan() {
     const FolderListing listing = list_manifests(folders[folder]);
     folders_.push_back(folders[folder] + (listing.fault.empty() ? "" : " (" + listing.fault + ")"));
     for (const std::string& path : listing.manifests) {
-      Plugin& plugin = known_[identity_of(path)];
-      if (!found.insert(&plugin).second) {
+      Plugin*& plugin = known_[identity_of(path)];
+      plugin = plugin != nullptr ? plugin : &all_.emplace_back();
+      if (!found.insert(plugin).second) {
         continue;
       }
-      plugin.folder = folder;
+      plugin->folder = folder;
       // One that failed to start is tried again only when the host asks for it by name.
-      if (plugin.contribution == nullptr) {
-        read_into(plugin, path);
-        if (contains(switched_off, plugin.manifest.name)) {
-          plugin.disabled = "it is switched off by KEYRAIL_DISABLE";
+      if (plugin->contribution == nullptr) {
+        read_into(*plugin, path);
+        if (contains(switched_off, plugin->manifest.name)) {
+          plugin->disabled = "it is switched off by KEYRAIL_DISABLE";
         }
       }
     }
   }
   ranked_.clear();
-  for (auto& [identity, plugin] : known_) {
-    if (found.contains(&plugin) || in_use(plugin)) {
-      ranked_.push_back(&plugin);
+  for (const auto& [identity, plugin] : known_) {
+    if (found.contains(plugin) || in_use(*plugin)) {
+      ranked_.push_back(plugin);
     }
   }
   std::sort(ranked_.begin(), ranked_.end(), ranks_above);
   scanned_ = true;
 }
 
-const Plugin* Catalog::first_above(const Plugin& plugin,
-                                   const std::function<bool(const Plugin&)>& matches) const {
-  for (size_t i = 0; i < ranked_.size() && ranked_[i] != &plugin; ++i) {
-    if (ranked_[i]->usable() && matches(*ranked_[i])) {
-      return ranked_[i];
+void Catalog::publish_all() {
+  std::set<std::string_view> serving;
+  for (Plugin* plugin : ranked_) {
+    plugin->superseded = serving.contains(plugin->manifest.name);
+    if (plugin->active()) {
+      serving.insert(plugin->manifest.name);
     }
   }
-  return nullptr;
-}
-
-const Plugin* Catalog::namesake_above(const Plugin& plugin) const {
-  return first_above(
-      plugin, [&](const Plugin& other) { return other.manifest.name == plugin.manifest.name; });
-}
-
-Standing Catalog::standing(const Plugin& plugin) {
-  if (!plugin.manifest.fault.empty()) {
-    return {KR_PLUGIN_INVALID, plugin.manifest.fault};
+  std::vector<Plugin*> all = ranked_;
+  for (Plugin* old : retired_) {
+    const auto is_below = [&](const Plugin* other) { return ranks_above(old, other); };
+    all.insert(std::find_if(all.begin(), all.end(), is_below), old);
   }
-  if (!plugin.usable()) {
-    return {plugin.disabled.empty() ? KR_PLUGIN_UNAVAILABLE : KR_PLUGIN_DISABLED, cause_of(plugin)};
-  }
-  const Plugin* winner = namesake_above(plugin);
-  if (winner != nullptr) {
-    return {KR_PLUGIN_SHADOWED, join("outranked by ", label_of(*winner))};
-  }
-  for (kr_provision what = 0; what < provision_keys.size(); ++what) {
-    for (const std::string& name : plugin.manifest.provides[what]) {
-      winner = first_above(plugin, [&](const Plugin& other) {
-        return what != KR_PROVIDES_KERNELS && contains(other.manifest.provides[what], name) &&
-               namesake_above(other) == nullptr;
-      });
-      if (winner == nullptr) {
-        return {KR_PLUGIN_OK, ""};
-      }
-    }
-  }
-  return winner != nullptr ? Standing{KR_PLUGIN_SHADOWED, join("outranked by ", label_of(*winner))}
-                           : Standing{KR_PLUGIN_OK, ""};
+  publish(all);
 }
 
 std::vector<std::string> Catalog::provided(kr_provision what) {
   std::set<std::string> names;
   for (const Plugin* plugin : plugins()) {
-    if (plugin->usable() && namesake_above(*plugin) == nullptr) {
+    if (is_candidate(ranked_, *plugin)) {
       names.insert(plugin->manifest.provides[what].begin(), plugin->manifest.provides[what].end());
     }
   }
   return {names.begin(), names.end()};
 }
 
-const Plugin& Catalog::provider(kr_provision what, std::string_view name) {
-  return start_best({
-      [&](const Plugin& plugin) { return contains(plugin.manifest.provides[what], name); },
-      name,
-      [&] { return join(provision_nouns[what], " \"", name, "\""); },
-      [&] { return join("\n  available ", provision_nouns[what], "s: ", provided(what)); },
+void Catalog::run_start(Plugin& plugin) {
+  plugin.contribution = &contributions_.emplace_back();
+  plugin.state = Plugin::State::starting;
+  starting_.push_back(&plugin);
+  const kr_status status = shielded([&] {
+    for (const std::string& name : plugin.manifest.requirements) {
+      start_named(name, /*is_requirement=*/true);
+    }
+    const Library& library = plugin.contribution->library = open_library(plugin.manifest.library);
+    run_plugin(plugin.manifest.name, [&] { return library.entry.start(kr_get_api(), &plugin); });
+    check_contribution(plugin);
   });
-}
-
-const Plugin& Catalog::host_provider() {
-  return start_best({
-      [](const Plugin& plugin) { return !plugin.manifest.host_device.empty(); },
-      "",
-      [] { return "the host device"; },
-      [] { return ""; },
-  });
-}
-
-const Plugin& Catalog::start_best(const Want& want) {
-  // By index, since a plugin that starts may add a folder.
-  for (size_t i = 0; i < plugins().size(); ++i) {
-    Plugin& plugin = *ranked_[i];
-    if (!want.offered_by(plugin) || !plugin.usable() || namesake_above(plugin) != nullptr) {
-      continue;
-    }
-    if (plugin.state == Plugin::State::starting) {
-      raise(KR_ERROR_UNAVAILABLE, want.subject(), " is needed while its plugin is still starting;",
-            " plugins cannot require one another in a cycle");
-    }
-    const bool is_new = plugin.state == Plugin::State::listed;
-    if (!start(plugin)) {
-      continue;
-    }
-    for (size_t above = 0; is_new && above < i; ++above) {
-      const Plugin& passed = *ranked_[above];
-      if (want.offered_by(passed) && passed.disabled.empty() && !passed.usable()) {
-        warn(join(want.subject(), " comes from ", label_of(plugin), ", since ", label_of(passed),
-                  " cannot be used: ", cause_of(passed))
-                 .c_str());
-      }
-    }
-    return plugin;
-  }
-  refuse(want);
-}
-
-void Catalog::refuse(const Want& want) {
-  std::string broken;
-  for (const Plugin* plugin : ranked_) {
-    const bool invalid = !plugin->manifest.fault.empty();
-    if (!plugin->usable() &&
-        (want.offered_by(*plugin) || (invalid && plugin->manifest.name == want.name))) {
-      raise(KR_ERROR_UNAVAILABLE, want.subject(), " is unavailable: ", cause_of(*plugin),
-            "\n  plugin: ", label_of(*plugin), want.alternatives());
-    }
-    if (invalid) {
-      broken += join("\n  invalid manifest: ", plugin->manifest.path, ": ", plugin->manifest.fault);
-    }
-  }
-  raise(KR_ERROR_NOT_FOUND, "no plugin provides ", want.subject(), want.alternatives(), broken,
-        "\n  folders searched: ", folders_);
-}
-
-void Catalog::start_requirements(const Plugin& plugin) {
-  for (const std::string& name : plugin.manifest.requirements) {
-    start_best({
-        [&](const Plugin& other) { return other.manifest.name == name; },
-        name,
-        [&] { return join("the required plugin \"", name, "\""); },
-        [] { return ""; },
-    });
-  }
+  starting_.pop_back();
+  plugin.state = status == KR_OK ? Plugin::State::started : Plugin::State::failed;
+  plugin.failure = status == KR_OK ? "" : last_error()->message;
 }
 
 bool Catalog::start(Plugin& plugin) {
-  if (plugin.state != Plugin::State::listed) {
-    return plugin.state == Plugin::State::started;
+  if (plugin.state == Plugin::State::listed) {
+    run_start(plugin);
+    publish_all();
   }
-  plugin.contribution = &contributions_.emplace_back();
-  plugin.state = Plugin::State::starting;
-  const kr_status status = shielded([&] {
-    start_requirements(plugin);
-    const kr_entry entry = open_library(plugin.manifest.library);
-    run_plugin(plugin.manifest.name, [&] { return entry.start(kr_get_api(), &plugin); });
-    check_contribution(plugin);
-  });
-  if (status != KR_OK) {
-    plugin.state = Plugin::State::failed;
-    plugin.failure = last_error()->message;
-    return false;
-  }
-  plugin.state = Plugin::State::started;
-  publish(ranked_);
-  return true;
+  return plugin.state == Plugin::State::started;
 }
 
 void Catalog::start_kernels_for(std::string_view device) {
   for (size_t i = 0; i < plugins().size(); ++i) {
     Plugin& plugin = *ranked_[i];
-    if (plugin.state == Plugin::State::listed && plugin.usable() &&
-        contains(plugin.manifest.provides[KR_PROVIDES_KERNELS], device) &&
-        namesake_above(plugin) == nullptr && !start(plugin)) {
-      warn(join("the kernels of ", label_of(plugin), " cannot be used: ", plugin.failure).c_str());
+    if (!contains(plugin.manifest.provides[KR_PROVIDES_KERNELS], device)) {
+      continue;
+    }
+    if (is_candidate(ranked_, plugin)) {
+      start(plugin);
+    }
+    if (!plugin.usable() && plugin.disabled.empty() && !std::exchange(plugin.was_missed, true)) {
+      warn(
+          join("the kernels of ", label_of(plugin), " cannot be used: ", cause_of(plugin)).c_str());
     }
   }
 }
 
+// The old build stays in service until the new one has started.
+void Catalog::replace_if_rebuilt(Plugin& plugin) {
+  const std::string& path = plugin.manifest.path;
+  if (access(path.c_str(), F_OK) != 0) {
+    return;
+  }
+  Plugin read;
+  read_into(read, path);
+  if (read.manifest.fault.empty() &&
+      (read.manifest.name != plugin.manifest.name ||
+       build_at(read.manifest.library) == plugin.contribution->library.build)) {
+    return;
+  }
+  Plugin& fresh = all_.emplace_back(std::move(read));
+  fresh.folder = plugin.folder;
+  if (fresh.usable()) {
+    run_start(fresh);
+  }
+  if (!fresh.usable()) {
+    raise(KR_ERROR_UNAVAILABLE, "the new build of the plugin \"", plugin.manifest.name,
+          "\" cannot be used: ", cause_of(fresh), "\n  left as it was: ", label_of(plugin));
+  }
+  plugin.disabled = "a new build has replaced it";
+  retired_.push_back(&plugin);
+  for (auto& [identity, known] : known_) {
+    known = known == &plugin ? &fresh : known;
+  }
+  scan();
+}
+
 void Catalog::load(std::string_view name) {
-  for (Plugin* plugin : ranked_) {
+  for (Plugin* plugin : std::vector(ranked_)) {
     if (plugin->manifest.name != name) {
       continue;
     }
-    if (in_use(*plugin)) {
-      plugin->disabled.clear();
-    } else {
+    if (!in_use(*plugin)) {
       plugin->contribution = nullptr;
+    } else if (plugin->state == Plugin::State::started && !plugin->superseded) {
+      replace_if_rebuilt(*plugin);
     }
   }
   scan();
-  publish(ranked_);
-  start_best({
-      [&](const Plugin& plugin) { return plugin.manifest.name == name; },
-      name,
-      [&] { return join("the plugin \"", name, "\""); },
-      [] { return ""; },
-  });
+  for (Plugin* plugin : ranked_) {
+    if (plugin->manifest.name == name && in_use(*plugin)) {
+      plugin->disabled.clear();
+    }
+  }
+  publish_all();
+  start_named(name, /*is_requirement=*/false);
 }
 
 void Catalog::unload(std::string_view name) {
@@ -319,7 +222,46 @@ void Catalog::unload(std::string_view name) {
     raise(KR_ERROR_NOT_FOUND, "no plugin named \"", name, "\" is loaded");
   }
   (*found)->disabled = "the host unloaded it";
-  publish(ranked_);
+  publish_all();
+}
+
+Plugin& Catalog::known_at(const std::string& manifest) {
+  plugins();
+  const auto found = known_.find(identity_of(manifest));
+  if (found == known_.end()) {
+    raise(KR_ERROR_NOT_FOUND, manifest, " is no manifest in a folder that is searched");
+  }
+  return *found->second;
+}
+
+Trial Catalog::try_plugin(const std::string& manifest) {
+  Plugin& plugin = known_at(manifest);
+  if (in_use(plugin)) {
+    return {plugin.contribution, "", {}};
+  }
+  Trial trial{&contributions_.emplace_back(), "", {}};
+  const Plugin before = plugin;
+  read_into(plugin, before.manifest.path);
+  plugin.disabled.clear();
+  if (plugin.usable()) {
+    plugin.mismatches = &trial.mismatches;
+    run_start(plugin);
+    trial.contribution = plugin.contribution;
+  }
+  trial.failure = cause_of(plugin);
+  plugin = before;
+  return trial;
+}
+
+void Catalog::rule_out(const std::string& manifest, std::string_view reason) {
+  Plugin& plugin = known_at(manifest);
+  if (in_use(plugin)) {
+    raise(KR_ERROR_VALUE, label_of(plugin), " is loaded, so it cannot be ruled out");
+  }
+  plugin.contribution = &contributions_.emplace_back();
+  plugin.state = Plugin::State::failed;
+  plugin.failure = reason;
+  publish_all();
 }
 
 }  // namespace keyrail::core

@@ -1,53 +1,70 @@
 #include "loader/library.hpp"
 
 #include <dlfcn.h>
-#include <elf.h>
+#include <sys/stat.h>
 
 #include <boost/dll/shared_library.hpp>
 
-#include <cstring>
-#include <fstream>
+#include <algorithm>
+#include <map>
 #include <vector>
 
 #include "failure.hpp"
+#include "loader/elf_check.hpp"
 #include "sized.hpp"
 
 namespace keyrail::core {
 namespace {
 
-// The dynamic linker maps what the headers promise, and touching a part that the file lacks kills
-// the process. Anything else that is wrong with the file, the linker reports itself.
-void refuse_if_cut_short(const std::string& path) {
-  std::ifstream file(path, std::ios::binary | std::ios::ate);
-  const auto size = static_cast<uint64_t>(file.tellg());
-  const auto read = [&](uint64_t offset, auto& record) {
-    return file.seekg(offset).read(reinterpret_cast<char*>(&record), sizeof(record)).good();
-  };
-  Elf64_Ehdr header{};
-  if (!read(0, header) || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
-      header.e_ident[EI_CLASS] != ELFCLASS64) {
-    return;
+// The dynamic linker answers a path that it has seen with the library that lay there then. So each
+// later build is asked for with one more "./", which leaves $ORIGIN as it is.
+std::string spelling_for(const std::string& path, const Build& build) {
+  static auto* const seen = new std::map<std::string, std::vector<Build>>();
+  std::vector<Build>& builds = (*seen)[path];
+  auto place = std::ranges::find(builds, build);
+  if (place == builds.end()) {
+    place = builds.insert(place, build);
   }
-  Elf64_Phdr segment{};
-  for (size_t i = 0; i < header.e_phnum && read(header.e_phoff + i * sizeof(segment), segment);
-       ++i) {
-    if (segment.p_type == PT_LOAD &&
-        (segment.p_offset > size || segment.p_filesz > size - segment.p_offset)) {
-      raise(KR_ERROR_UNAVAILABLE, path, " is cut short, at ", size, " bytes; copy it again");
-    }
+  std::string spelling = path;
+  for (auto earlier = builds.begin(); earlier != place; ++earlier) {
+    spelling.insert(spelling.rfind('/') + 1, "./");
   }
+  return spelling;
 }
+
+struct Opened {
+  boost::dll::shared_library library;
+  Build build;
+};
 
 }  // namespace
 
-kr_entry open_library(const std::string& path) {
+Build build_at(const std::string& path) {
+  struct stat facts {};
+  if (stat(path.c_str(), &facts) != 0) {
+    return {};
+  }
+  return {facts.st_dev, facts.st_ino, facts.st_size,
+          facts.st_mtim.tv_sec * 1'000'000'000 + facts.st_mtim.tv_nsec};
+}
+
+Library open_library(const std::string& path) {
   namespace dll = boost::dll;
   // Never closed: tensors, caches and running calls may point into it.
-  static auto* const opened = new std::vector<dll::shared_library>();
+  static auto* const opened = new std::vector<Opened>();
 
-  refuse_if_cut_short(path);
+  const Build build = build_at(path);
+  for (const Opened& other : *opened) {
+    if (other.build.file_system == build.file_system && other.build.file == build.file &&
+        other.build != build) {
+      raise(KR_ERROR_UNAVAILABLE, path, " was written over while it was loaded; ",
+            "copy a new build under another name, and then rename it");
+    }
+  }
+  check_elf_file(path);
   dll::fs::error_code error;
-  dll::shared_library library(path, error, dll::load_mode::rtld_now | dll::load_mode::rtld_local);
+  dll::shared_library library(spelling_for(path, build), error,
+                              dll::load_mode::rtld_now | dll::load_mode::rtld_local);
   if (error) {
     const char* cause = dlerror();
     raise(KR_ERROR_UNAVAILABLE, cause != nullptr ? cause : join(path, " cannot be loaded"));
@@ -61,8 +78,8 @@ kr_entry open_library(const std::string& path) {
           ", and this Keyrail has ABI ", KR_ABI_MAJOR, ".", KR_ABI_MINOR);
   }
   required(entry.start, "the plugin's start function");
-  opened->push_back(std::move(library));
-  return entry;
+  opened->push_back({std::move(library), build});
+  return {entry, build};
 }
 
 }  // namespace keyrail::core

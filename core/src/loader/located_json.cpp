@@ -31,6 +31,9 @@ std::string read_file(const std::string& path) {
     ~File() { close(descriptor); }
   } const file{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
   struct stat facts {};
+  if (file.descriptor < 0 && errno == ENOENT && lstat(path.c_str(), &facts) == 0) {
+    throw FileFault("is a dangling link: the file that it names does not exist");
+  }
   if (file.descriptor < 0 || fstat(file.descriptor, &facts) != 0) {
     refuse_unreadable();
   }

@@ -108,6 +108,7 @@ void read_options(const LocatedJson& file, Manifest& manifest) {
     }
     for (const auto& option : mode.value().items()) {
       OptionSpec spec{option.key(), strings_at(option.value(), "choices"), std::nullopt};
+      spec.description = option.value().at("description");
       if (option.value().contains("default")) {
         spec.default_value = option.value().at("default").get<std::string>();
       }

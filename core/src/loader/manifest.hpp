@@ -21,6 +21,7 @@ struct OptionSpec {
   std::string name;
   std::vector<std::string> choices;
   std::optional<std::string> default_value;
+  std::string description = {};
 };
 
 struct Manifest {

@@ -18,6 +18,17 @@ const Backend& load_backend(const Plugin& provider, std::string_view name) {
   return *find_named(provider.contribution->backends, name);
 }
 
+const Backend& find_by_lasting_name(std::string_view name) {
+  uint16_t number = 0;
+  std::from_chars(name.begin() + name.find('~') + 1, name.end(), number);
+  const Backend* backend = backends[number];
+  if (backend == nullptr || backend->lasting_name != name ||
+      backend->state == Backend::State::unpublished) {
+    raise(KR_ERROR_NOT_FOUND, "there was never a device \"", name, "\" in this process");
+  }
+  return *backend;
+}
+
 std::string_view name_space_of(std::string_view name) {
   const size_t end = name.find("::");
   if (end == std::string_view::npos) {
@@ -87,7 +98,9 @@ kr_device find_device(std::string_view name) {
   }
   const RegistryLock lock;
   const std::string_view stem = name.substr(0, colon);
-  const Backend& backend = load_backend(catalog().provider(KR_PROVIDES_DEVICES, stem), stem);
+  const Backend& backend = stem.find('~') != std::string_view::npos
+                               ? find_by_lasting_name(stem)
+                               : load_backend(catalog().provider(KR_PROVIDES_DEVICES, stem), stem);
   if (index >= backend.table.device_count) {
     raise(KR_ERROR_NOT_FOUND, "there is no device \"", name, "\": the last index of \"", stem,
           "\" is ", backend.table.device_count - 1);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "inspection/fallback_record.hpp"
 #include "loader/catalog.hpp"
 #include "registry/lookup.hpp"
 #include "sized.hpp"
@@ -22,10 +23,34 @@ Contribution& contribution_of(Plugin* plugin) {
   return *plugin->contribution;
 }
 
+void note_mismatch(const Plugin& plugin, const std::string& mismatch) {
+  if (plugin.mismatches == nullptr) {
+    raise(KR_ERROR_VALUE, mismatch);
+  }
+  if (!contains(*plugin.mismatches, mismatch)) {
+    plugin.mismatches->push_back(mismatch);
+  }
+}
+
+// A key keeps its bit through every replacement of its plugin, since tensors carry it.
+kr_key_set bit_for_key(const std::string& name) {
+  static auto* const given = new std::map<std::string, kr_key_set>();
+  kr_key_set& bit = (*given)[name];
+  if (bit == 0) {
+    if (free_keys == 0) {
+      raise(KR_ERROR_MEMORY, "all dispatch keys are used");
+    }
+    bit = free_keys & ~(free_keys - 1);
+    free_keys &= ~bit;
+  }
+  return bit;
+}
+
 void check_listed(const Plugin& plugin, kr_provision what, std::string_view name) {
   if (!contains(plugin.manifest.provides[what], name)) {
-    raise(KR_ERROR_VALUE, "the library registers \"", name,
-          "\", which its manifest does not list under provides.", provision_keys[what]);
+    note_mismatch(
+        plugin, join("the library registers \"", name,
+                     "\", which its manifest does not list under provides.", provision_keys[what]));
   }
 }
 
@@ -43,14 +68,14 @@ template <class Item>
 void check_registered(const Plugin& plugin, kr_provision what, const std::deque<Item>& items) {
   for (const std::string& name : plugin.manifest.provides[what]) {
     if (find_named(items, name) == nullptr) {
-      raise(KR_ERROR_VALUE, "the manifest lists \"", name, "\" under provides.",
-            provision_keys[what], ", but the library does not register it");
+      note_mismatch(plugin, join("the manifest lists \"", name, "\" under provides.",
+                                 provision_keys[what], ", but the library does not register it"));
     }
   }
 }
 
 // A kernel for an operator, or for arguments, that this installation lacks is from a later version.
-void check_kernel(const Plugin& plugin, const Kernel& kernel) {
+void check_kernel(const Plugin& plugin, Kernel& kernel) {
   const auto& own = plugin.contribution->operators;
   const auto declared = own.find(kernel.schema.name);
   const Operator* op = declared != own.end() ? declared->second.get() : nullptr;
@@ -62,6 +87,7 @@ void check_kernel(const Plugin& plugin, const Kernel& kernel) {
     raise(KR_ERROR_VALUE, "its kernel for ", op->name, " was written for another schema than ",
           op->text);
   }
+  kernel.checked_against = op;
   if (op == nullptr || kernel.argument_count > op->argument_count) {
     warn(
         join("plugin \"", kernel.plugin, "\": the kernel for ", kernel.schema.name,
@@ -109,8 +135,8 @@ void add_fallback(Plugin* plugin, kr_closure fallback) {
   Contribution& contribution = contribution_of(plugin);
   required(fallback.function, "the fallback's function");
   kr_kernel_def def{};
-  def.run = fallback;
-  contribution.fallback = Kernel{plugin->manifest.name, "", {}, def, KR_MAX_ARGUMENTS};
+  def.run = recorded(fallback);
+  contribution.fallback = Kernel{plugin->manifest.name, "", {}, def, KR_MAX_ARGUMENTS, true};
 }
 
 kr_device add_backend(Plugin* plugin, const kr_backend& table) {
@@ -131,8 +157,13 @@ kr_device add_backend(Plugin* plugin, const kr_backend& table) {
     raise(KR_ERROR_MEMORY, "all ", max_numbered - 1, " device numbers are used");
   }
   const auto number = static_cast<uint16_t>(next_backend++);
-  Backend& backend = contribution.backends.emplace_back(
-      Backend{plugin->manifest.name, name, whole, number, is_host});
+  Backend& backend = contribution.backends.emplace_back();
+  backend.plugin = plugin->manifest.name;
+  backend.name = name;
+  backend.lasting_name = join(name, "~", number);
+  backend.number = number;
+  backend.is_host = is_host;
+  backend.table = whole;
   backend.table.name = backend.name.c_str();
   backends[number].store(&backend, std::memory_order_release);
   return {number, 0};
@@ -161,11 +192,7 @@ kr_key_set add_key(Plugin* plugin, const kr_key_def& def) {
   const kr_key_def whole = read_sized(def);
   const char* name = checked_name(*plugin, KR_PROVIDES_KEYS, contribution.keys, whole.name);
   required(whole.handler.function, "a key's handler");
-  if (free_keys == 0) {
-    raise(KR_ERROR_MEMORY, "all dispatch keys are used");
-  }
-  const kr_key_set bit = free_keys & ~(free_keys - 1);
-  free_keys &= ~bit;
+  const kr_key_set bit = bit_for_key(name);
   contribution.keys.push_back({plugin->manifest.name, name, whole.before ? whole.before : "",
                                whole.after ? whole.after : "", whole.handler, bit});
   return bit;
@@ -210,12 +237,12 @@ uint32_t add_type(Plugin* plugin, const kr_type_def& def) {
 }
 
 void check_contribution(const Plugin& plugin) {
-  const Contribution& contribution = *plugin.contribution;
+  Contribution& contribution = *plugin.contribution;
   check_registered(plugin, KR_PROVIDES_DEVICES, contribution.backends);
   check_registered(plugin, KR_PROVIDES_MODES, contribution.modes);
   check_registered(plugin, KR_PROVIDES_KEYS, contribution.keys);
   check_registered(plugin, KR_PROVIDES_TYPES, contribution.types);
-  for (const Kernel& kernel : contribution.kernels) {
+  for (Kernel& kernel : contribution.kernels) {
     check_kernel(plugin, kernel);
   }
 }

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 
+#include "loader/library.hpp"
 #include "loader/manifest.hpp"
 #include "registry/published.hpp"
 
@@ -22,6 +23,7 @@ struct ModeFactory {
 
 /// What one start of a plugin registered. Nothing in it moves, and it is never freed.
 struct Contribution {
+  Library library;
   std::map<std::string_view, std::unique_ptr<Operator>> operators;
   std::deque<Kernel> kernels;
   std::optional<Kernel> fallback;
@@ -56,11 +58,17 @@ struct kr_plugin {
   std::string disabled;
   /// NULL until a start has been tried.
   keyrail::core::Contribution* contribution = nullptr;
+  /// Whether a better plugin of the same name is in service.
+  bool superseded = false;
+  /// Whether a warning has said that its kernels cannot be used.
+  bool was_missed = false;
+  /// Set during a trial, when a difference from the manifest is noted here and is no failure.
+  std::vector<std::string>* mismatches = nullptr;
 
   bool usable() const {
     return manifest.fault.empty() && disabled.empty() && state != State::failed;
   }
-  bool active() const { return state == State::started && disabled.empty(); }
+  bool active() const { return state == State::started && disabled.empty() && !superseded; }
 };
 
 namespace keyrail::core {

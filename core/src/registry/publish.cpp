@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "loader/ranking.hpp"
 #include "registry/lookup.hpp"
 
 namespace keyrail::core {
@@ -20,14 +21,14 @@ bool has_started(const Plugin* plugin) { return plugin->state == Plugin::State::
 
 // The backends that a plugin's kernel serves. A plugin's kernels for its own device serve that one
 // alone, and go on doing so after it is unloaded, for the sake of the tensors that are left.
-std::vector<uint16_t> served_backends(const Plugin& plugin, const Kernel& kernel,
+std::vector<uint16_t> served_backends(const Plugin& plugin, const Kernel& kernel, bool serves,
                                       std::span<Plugin* const> ranked) {
   if (const Backend* own = find_named(plugin.contribution->backends, kernel.device)) {
     return {own->number};
   }
   std::vector<uint16_t> numbers;
   for (const Plugin* other : ranked) {
-    if (plugin.active() && has_started(other)) {
+    if (serves && has_started(other)) {
       if (const Backend* backend = find_named(other->contribution->backends, kernel.device)) {
         numbers.push_back(backend->number);
       }
@@ -89,7 +90,7 @@ void offer_shape_kernels(const Plugin& provider, std::span<Plugin* const> ranked
   }
 }
 
-Routes routes_of(const Operator& op, const std::vector<Offer>& offers,
+Routes routes_of(const Operator& op, const Plugin& owner, const std::vector<Offer>& offers,
                  std::span<Plugin* const> ranked) {
   Routes routes;
   for (const auto& [plugin, kernel] : offers) {
@@ -98,12 +99,14 @@ Routes routes_of(const Operator& op, const std::vector<Offer>& offers,
         (kernel->argument_count > op.argument_count || !agree(kernel->schema, op.parsed))) {
       continue;
     }
+    // Whoever holds an operator, as a loaded model does, keeps the kernels that came with it.
+    const bool serves = plugin->active() || plugin == &owner;
     if (!kernel->device.empty()) {
-      for (const uint16_t number : served_backends(*plugin, *kernel, ranked)) {
+      for (const uint16_t number : served_backends(*plugin, *kernel, serves, ranked)) {
         routes.by_backend.resize(std::max(routes.by_backend.size(), size_t{number} + 1));
         routes.by_backend[number].push_back(kernel);
       }
-    } else if (plugin->active() || kernel->plugin == op.owner) {
+    } else if (serves) {
       routes.any_device.push_back(kernel);
     }
   }
@@ -135,7 +138,7 @@ void publish_routes(std::span<Plugin* const> ranked) {
       if (offered == offers.end()) {
         continue;
       }
-      Routes routes = routes_of(*op, offered->second, ranked);
+      Routes routes = routes_of(*op, *plugin, offered->second, ranked);
       if (routes != *op->routes.load()) {
         op->routes.store(keep(std::move(routes)));
       }
@@ -167,7 +170,9 @@ void publish_steps(std::span<Plugin* const> ranked) {
       continue;
     }
     for (const Key& key : plugin->contribution->keys) {
-      next.keys.push_back(&key);
+      if (std::ranges::find(next.keys, key.bit, &Key::bit) == next.keys.end()) {
+        next.keys.push_back(&key);
+      }
     }
     const std::optional<Kernel>& fallback = plugin->contribution->fallback;
     if (next.fallback == nullptr && fallback) {
@@ -178,11 +183,24 @@ void publish_steps(std::span<Plugin* const> ranked) {
   steps.store(keep(std::move(next)));
 }
 
+void publish_device_names(std::span<Plugin* const> ranked) {
+  for (const Plugin* plugin : ranked) {
+    if (!has_started(plugin)) {
+      continue;
+    }
+    for (Backend& backend : plugin->contribution->backends) {
+      const bool has_name = best_provider(ranked, KR_PROVIDES_DEVICES, backend.name) == plugin;
+      backend.state = has_name ? Backend::State::current : Backend::State::replaced;
+    }
+  }
+}
+
 }  // namespace
 
 void publish(std::span<Plugin* const> ranked) {
   publish_routes(ranked);
   publish_steps(ranked);
+  publish_device_names(ranked);
   forget_host_device();
   ++current_generation;
 }

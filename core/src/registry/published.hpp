@@ -17,6 +17,8 @@
 
 namespace keyrail::core {
 
+struct Operator;
+
 struct Kernel {
   std::string plugin;
   /// Empty for every device.
@@ -25,6 +27,9 @@ struct Kernel {
   /// Its two strings are not kept.
   kr_kernel_def def;
   uint32_t argument_count;
+  bool is_fallback = false;
+  /// Its operator when its plugin started, if there was one.
+  const Operator* checked_against = nullptr;
 };
 
 using Kernels = std::span<const Kernel* const>;
@@ -75,11 +80,19 @@ struct Operator : kr_operator {
 };
 
 struct Backend {
+  enum class State { unpublished, current, replaced };
+
   std::string plugin;
   std::string name;
   kr_backend table;
   uint16_t number;
   bool is_host;
+  /// "NAME~NUMBER", which means this backend whatever comes after it.
+  std::string lasting_name;
+  std::atomic<State> state = State::unpublished;
+
+  bool is_replaced() const { return state == State::replaced; }
+  const std::string& name_now() const { return is_replaced() ? lasting_name : name; }
 };
 
 struct Type {
@@ -135,7 +148,7 @@ inline const Backend& backend_of(kr_device device) {
 }
 
 inline std::string name_of(kr_device device) {
-  return join(backend_of(device).name, device.index != 0 ? join(":", device.index) : "");
+  return join(backend_of(device).name_now(), device.index != 0 ? join(":", device.index) : "");
 }
 
 inline const Type* numbered_type(uint32_t number) {

@@ -1,6 +1,7 @@
+// From what the core shows a visitor to what the C++ layer returns.
 #pragma once
 
-#include <keyrail/error.hpp>
+#include <keyrail/discovery.hpp>
 
 #include <vector>
 
@@ -28,5 +29,22 @@ class Collector {
   std::vector<Item> items_;
   kr_status status_ = KR_OK;
 };
+
+inline PluginInfo to_plugin_info(const kr_plugin_info* info) {
+  return {.name = info->name,
+          .version = info->version,
+          .description = info->description,
+          .status = static_cast<PluginStatus>(info->status),
+          .reason = info->reason,
+          .manifest = info->manifest_path,
+          .library = info->library_path,
+          .priority = info->priority,
+          .loaded = info->loaded != 0};
+}
+
+std::string_view name_among(std::span<const std::string_view> names, auto member) {
+  const auto index = static_cast<size_t>(member);
+  return index < names.size() ? names[index] : "unknown";
+}
 
 }  // namespace keyrail

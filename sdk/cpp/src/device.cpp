@@ -1,5 +1,7 @@
 #include <keyrail/device.hpp>
 
+#include <keyrail/inspect.h>
+
 namespace keyrail {
 
 const kr_backend& Device::backend() const {
@@ -11,7 +13,11 @@ const kr_backend& Device::backend() const {
 }
 
 std::string Device::name() const {
-  return index() == 0 ? backend().name : text(backend().name, ":", index());
+  static const auto* const inspect =
+      static_cast<const kr_inspect_api*>(api().extension(KR_INSPECT_EXTENSION));
+  const char* stem = backend().name;
+  stem = inspect != nullptr ? inspect->device_name(raw_) : stem;
+  return index() == 0 ? stem : text(stem, ":", index());
 }
 
 }  // namespace keyrail

@@ -10,23 +10,6 @@ namespace {
 std::string to_text(const char* text) { return text; }
 Operator to_operator(const kr_operator* op) { return Operator(op); }
 
-PluginInfo to_info(const kr_plugin_info* info) {
-  return {.name = info->name,
-          .version = info->version,
-          .description = info->description,
-          .status = static_cast<PluginStatus>(info->status),
-          .reason = info->reason,
-          .manifest = info->manifest_path,
-          .library = info->library_path,
-          .priority = info->priority,
-          .loaded = info->loaded != 0};
-}
-
-std::string_view name_among(std::span<const std::string_view> names, auto member) {
-  const auto index = static_cast<size_t>(member);
-  return index < names.size() ? names[index] : "unknown";
-}
-
 }  // namespace
 
 std::string_view name_of(PluginStatus status) {
@@ -51,7 +34,7 @@ std::vector<std::string> search_folders() {
 
 std::vector<PluginInfo> plugins() {
   Collector<PluginInfo> found;
-  return found.finish(api().list_plugins(Collector<PluginInfo>::visit<to_info>, &found));
+  return found.finish(api().list_plugins(Collector<PluginInfo>::visit<to_plugin_info>, &found));
 }
 
 std::vector<std::string> provided(Provision what) {

@@ -21,6 +21,7 @@ from . import (
     nn,
     ops,
     overrides,
+    plugins,
     special,
 )
 from ._creation import as_tensor, tensor

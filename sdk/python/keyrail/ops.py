@@ -21,12 +21,16 @@ class OverloadPacket:
     def __init__(self, name: str, operators: list[str]) -> None:
         self._name = name
         self._operators = {full.partition(".")[2] or "default": full for full in operators}
+        self._identity = _C.operator_identity(operators[0])
         self.__name__ = name.partition("::")[2]
         find = partial(_registry.in_order_to_try, operators)
         self._call = _registry.with_name(_C.Function(str(self), "schema", find), self.__name__)
 
     def overloads(self) -> list[str]:
         return list(self._operators)
+
+    def _is_replaced(self) -> bool:
+        return _C.operator_identity(next(iter(self._operators.values()))) != self._identity
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self._call(*args, **kwargs)
@@ -88,6 +92,14 @@ def __getattr__(name: str) -> Namespace:
 
 def _namespace(name: str) -> Namespace:
     return _namespaces.setdefault(name, Namespace(name))
+
+
+def _forget_replaced() -> None:
+    """Drops what was made for operators whose plugin has since been replaced or unloaded."""
+    for namespace in list(_namespaces.values()):
+        for name, member in list(vars(namespace).items()):
+            if isinstance(member, OverloadPacket) and member._is_replaced():
+                delattr(namespace, name)
 
 
 def _overload(name: str, capsule: object = None) -> _C.Function:

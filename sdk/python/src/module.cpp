@@ -106,4 +106,5 @@ NB_MODULE(_C, module) {  // NOLINT: the macro's own declarations
   python::bind_overrides(module);
   python::bind_modes(module);
   python::bind_model(module);
+  python::bind_plugins(module);
 }
