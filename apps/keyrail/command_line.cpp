@@ -18,10 +18,20 @@ constexpr const char* argument_help = R"(Each ARG is one of:
   a Python literal   16000, -0.5, True, None, "'text'", "[2, 3]"
 With no ARG, the inputs that were saved with the model are used.)";
 
+constexpr const char* explain_help =
+    R"(With ARGs, the call is made and each step that it takes is shown. Each is one of:
+  a tensor             "float32[2, 3]", "int64[]"
+  a dtype              float16
+  a Python literal     0.5, True, None, "'text'"
+  a list of those      "[2, 3]", "[float32[2], float32[3]]"
+  any of those, named  dim=1
+With none, the steps that a call could take are shown, by dtype.)";
+
 constexpr const char* examples = R"(Examples:
   keyrail run model.pt2 image.npy --mode logging
   keyrail run model.pt2 inputs.safetensors -o outputs.safetensors
   keyrail bench model.pt2 --threads 1
+  keyrail explain aten::linear "float32[8, 64]" "float32[10, 64]"
 
 `keyrail SUBCOMMAND --help` describes each. The exit status is 0 for success, 1 for a failure and
 2 for wrong usage.)";
@@ -80,6 +90,21 @@ void add_modes(CLI::App& command, std::vector<std::string>& modes) {
 
 void add_json(CLI::App& command, bool& json) {
   command.add_flag("--json", json, "Print JSON, for scripts");
+}
+
+void add_timeout(CLI::App& command, double& seconds) {
+  const auto is_time = [](const std::string& given) {
+    char* end = nullptr;
+    return std::strtod(given.c_str(), &end) > 0 && *end == '\0';
+  };
+  const auto keep = [&seconds](const std::string& given) {
+    seconds = std::strtod(given.c_str(), nullptr);
+  };
+  command
+      .add_option_function<std::string>("--timeout", keep,
+                                        "How long a library may take to start (default: 10)")
+      ->type_name("SECONDS")
+      ->check(accepting(is_time, "a number above 0"));
 }
 
 void add_fallback(CLI::App& command, Fallback& fallback) {
@@ -150,14 +175,7 @@ class Parser {
     add_method(graph, graph_.method);
     add_json(graph, graph_.json);
 
-    add_json(add("plugins", "List the plugins, without loading them", list_plugins, json_), json_);
-    add_json(add("devices", "List the devices, and why any is unavailable", list_devices, json_),
-             json_);
-
-    CLI::App& ops = add("ops", "List the operators, and how a device runs each", list_ops, ops_);
-    add_text(ops, "TEXT", "", ops_.filter, "Only operators whose name holds this");
-    add_device(ops, ops_.device);
-    add_json(ops, ops_.json);
+    add_inspector();
 
     CLI::App& again = add("replay", "Run one call that the compare mode saved", replay, replay_);
     add_text(again, "FILE", "", replay_.file, "The saved call")->required();
@@ -202,6 +220,50 @@ class Parser {
     });
   }
 
+  void add_inspector() {
+    InspectorOptions& options = inspector_;
+    const auto add_one = [&](const char* name, const char* help, auto* command) -> CLI::App& {
+      CLI::App& added = add(name, help, command, options);
+      add_timeout(added, options.timeout);
+      add_json(added, options.json);
+      return added;
+    };
+    const auto add_no_probe = [&](CLI::App& command) {
+      command.add_flag("--no-probe", options.no_probe, "Read manifests only, and start no library");
+    };
+
+    add_no_probe(add_one("plugins", "List the plugins, and why any cannot be used", list_plugins));
+    add_one("devices", "List the devices, and why any is unavailable", list_devices);
+
+    CLI::App& ops = add_one("ops", "List the operators, and how a device runs each", list_ops);
+    add_text(ops, "TEXT", "", options.subject, "Only operators whose name holds this");
+    add_device(ops, options.device);
+    CLI::Option* model = add_text(ops, "--model", "FILE", options.model,
+                                  "Only those that a run of this model calls");
+    ops.add_option("--input", options.arguments, "An input of the model, as for `keyrail run`")
+        ->type_name("ARG")
+        ->allow_extra_args(false)
+        ->needs(model);
+    add_method(ops, options.method);
+
+    CLI::App& one = add_one("inspect", "Show all that one plugin holds and needs", inspect);
+    add_text(one, "PLUGIN", "", options.subject, "Its name, or the path of its manifest")
+        ->required();
+
+    CLI::App& path = add_one("explain", "Show the path of a call, step by step", explain);
+    add_text(path, "OP", "", options.subject, "An operator, such as aten::add.Tensor")->required();
+    path.add_option("ARG", options.arguments, "Its arguments")->type_name("");
+    add_device(path, options.device);
+    add_modes(path, options.modes);
+    path.footer(explain_help);
+
+    CLI::App& check = add_one("validate", "Check a manifest, and its library against it", validate);
+    add_text(check, "MANIFEST", "", options.subject, "A file NAME.keyrail.json")->required();
+    add_no_probe(check);
+
+    add_one("doctor", "Show where plugins are sought, which win, and what to mend", doctor);
+  }
+
   [[noreturn]] void refuse(const std::vector<std::string>& words, std::string problem) const {
     if (const auto chosen = app_.get_subcommands(); !chosen.empty()) {
       throw UsageError(text(printable(problem), "\n  Run `keyrail ", chosen.front()->get_name(),
@@ -221,9 +283,8 @@ class Parser {
   BenchOptions bench_;
   ReplayOptions replay_;
   GraphOptions graph_;
-  OpsOptions ops_;
+  InspectorOptions inspector_;
   NewOptions new_;
-  bool json_ = false;
   Action action_;
 };
 

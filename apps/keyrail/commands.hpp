@@ -42,9 +42,21 @@ struct GraphOptions {
   bool json = false;
 };
 
-struct OpsOptions {
-  std::string filter;
+/// How long a child process may take over a library, unless `--timeout` says otherwise.
+inline constexpr double default_timeout = 10;
+
+/// Each of the inspector's subcommands has some of these.
+struct InspectorOptions {
+  /// A plugin, a manifest, an operator or a part of operators' names.
+  std::string subject;
+  std::vector<std::string> arguments;
   std::string device;
+  std::vector<std::string> modes;
+  std::string model;
+  std::string method = "forward";
+  /// In seconds.
+  double timeout = default_timeout;
+  bool no_probe = false;
   bool json = false;
 };
 
@@ -54,8 +66,12 @@ void replay(const ReplayOptions& options);
 /// Becomes the program keyrail-conform, which reads these options.
 void conform(const std::vector<std::string>& words);
 void show_graph(const GraphOptions& options);
-void list_plugins(bool json);
-void list_devices(bool json);
-void list_ops(const OpsOptions& options);
+void list_plugins(const InspectorOptions& options);
+void list_devices(const InspectorOptions& options);
+void list_ops(const InspectorOptions& options);
+void inspect(const InspectorOptions& options);
+void explain(const InspectorOptions& options);
+void validate(const InspectorOptions& options);
+void doctor(const InspectorOptions& options);
 
 }  // namespace keyrail::cli

@@ -1,5 +1,7 @@
 #include "session.hpp"
 
+#include "fallback_report.hpp"
+#include "inspector/prober.hpp"
 #include "results.hpp"
 
 #include <keyrail/tensor_files.hpp>
@@ -96,11 +98,21 @@ Output Session::call() const {
 
 void Session::save(const Output& output) const { save_results(options_.output, method_, output); }
 
+void Session::report_fallbacks() const {
+  if (options_.fallback == Fallback::warn) {
+    cli::report_fallbacks();
+  }
+}
+
 void Session::show_progress(std::string_view activity, uint64_t done, uint64_t total) {
   show_calls_ = false;
   if (!has_modes_) {
     progress_.update(activity, done, total);
   }
+}
+
+void screen_plugins(const RunOptions& options) {
+  Prober(default_timeout).probe_dispensable(options.device, options.modes);
 }
 
 Method find_method(const Model& model, const std::string& path, const std::string& name) {

@@ -28,6 +28,8 @@ class Session {
   Output call() const;
   /// To the file of `-o`.
   void save(const Output& output) const;
+  /// Under `--fallback warn`.
+  void report_fallbacks() const;
 
   /// Takes over the bar, which until then follows each call. A mode may write to the terminal at
   /// any time, so under one there is no bar.
@@ -49,6 +51,10 @@ class Session {
   Method method_;
   Inputs inputs_;
 };
+
+/// Before any library is loaded: rules out those that the run can do without, if they crash or
+/// hang.
+void screen_plugins(const RunOptions& options);
 
 /// As Model::method, with the model's path in its error.
 Method find_method(const Model& model, const std::string& path, const std::string& name);

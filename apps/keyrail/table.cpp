@@ -23,7 +23,7 @@ std::string indented(const std::string& note) {
 
 }  // namespace
 
-void print_table(const std::vector<Row>& rows) {
+std::string table_text(const std::vector<Row>& rows) {
   std::vector<size_t> widths;
   for (const Row& row : rows) {
     widths.resize(std::max(widths.size(), row.cells.size()));
@@ -41,8 +41,10 @@ void print_table(const std::vector<Row>& rows) {
     out.erase(out.find_last_not_of(' ') + 1);
     out += row.note.empty() ? "\n" : text("\n", indented(row.note), "\n");
   }
-  print(out);
+  return out.substr(0, out.size() - 1);
 }
+
+void print_table(const std::vector<Row>& rows) { print(table_text(rows) + "\n"); }
 
 void print_json_array(const std::vector<Json>& items) {
   std::string out = "[";

@@ -11,7 +11,8 @@ struct Row {
   std::string note = {};
 };
 
-/// In aligned columns, with every cell made printable.
+/// In aligned columns, with every cell made printable. It has no final newline.
+std::string table_text(const std::vector<Row>& rows);
 void print_table(const std::vector<Row>& rows);
 /// One item a line.
 void print_json_array(const std::vector<Json>& items);

@@ -1,10 +1,13 @@
 #include "commands.hpp"
 #include "console.hpp"
+#include "fallback_report.hpp"
 #include "session.hpp"
 #include "table.hpp"
+#include "wording.hpp"
+
+#include <keyrail/inspect.hpp>
 
 #include <algorithm>
-#include <cstdio>
 
 namespace keyrail::cli {
 namespace {
@@ -47,18 +50,10 @@ double median_of(const Times& times) {
   return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
 }
 
-// To three or four figures.
-std::string readable(double ms) {
-  const bool in_microseconds = ms < 1;
-  const double value = in_microseconds ? ms * 1000 : ms;
-  std::array<char, 32> digits{};
-  std::snprintf(digits.data(), digits.size(), "%.*f", value < 100 ? 2 : 0, value);
-  return text(digits.data(), in_microseconds ? " µs" : " ms");
-}
-
 }  // namespace
 
 void bench(const BenchOptions& options) {
+  screen_plugins(options.run);
   Session session(options.run);
 
   std::optional<Output> output;
@@ -74,6 +69,8 @@ void bench(const BenchOptions& options) {
   }
   output.reset();
 
+  // What only the load or the first call needed is not the cost that is measured.
+  clear_fallbacks();
   Times times;
   session.under_modes([&] { times = time_calls(session, options); });
 
@@ -85,14 +82,17 @@ void bench(const BenchOptions& options) {
                                        {"min_ms", times.front()},
                                        {"max_ms", times.back()},
                                        {"runs", times.size()},
-                                       {"device", session.device().name()}});
+                                       {"device", session.device().name()},
+                                       {"fallbacks", fallbacks_as_json()}});
     print(figures.text() + "\n");
   } else {
-    const std::string spread = text("(", readable(times.front()), " to ", readable(times.back()),
-                                    " in ", times.size(), " calls on ", session.device(), ")");
-    print_table({{{"load", readable(load)}},
-                 {{"first call", readable(first)}},
-                 {{"median call", readable(median_of(times)), spread}}});
+    const std::string spread =
+        text("(", readable_time(times.front()), " to ", readable_time(times.back()), " in ",
+             times.size(), " calls on ", session.device(), ")");
+    print_table({{{"load", readable_time(load)}},
+                 {{"first call", readable_time(first)}},
+                 {{"median call", readable_time(median_of(times)), spread}}});
+    session.report_fallbacks();
   }
 }
 

@@ -1,72 +1,62 @@
 #include "commands.hpp"
+#include "inspector/prober.hpp"
 #include "table.hpp"
+#include "wording.hpp"
 
-#include <keyrail/discovery.hpp>
+#include <set>
 
 namespace keyrail::cli {
 namespace {
 
-struct Listed {
-  std::string name;
-  /// Empty if the device is available.
-  std::string reason = {};
-  std::string description = {};
-  uint64_t memory_bytes = 0;
-
-  const char* status() const { return reason.empty() ? "ok" : "unavailable"; }
-};
-
-Listed describe_device(const kr_backend& backend, uint32_t index) {
-  Listed device{backend.device_count > 1 ? text(backend.name, ":", index) : backend.name};
-  auto info = sized<kr_device_info>();
-  if (backend.describe != nullptr && backend.describe(backend.state, index, &info) == KR_FAILED) {
-    device.reason = api().last_error()->message;
-  } else {
-    device.description = info.description != nullptr ? info.description : "";
-    device.memory_bytes = info.memory_bytes;
-  }
-  return device;
-}
-
-std::vector<Listed> find_devices() {
-  std::vector<Listed> devices;
-  for (const std::string& name : provided(Provision::devices)) {
-    try {
-      const kr_backend& backend = Device(name).backend();
-      for (uint32_t index = 0; index < backend.device_count; ++index) {
-        devices.push_back(describe_device(backend, index));
-      }
-    } catch (const Error& error) {
-      devices.push_back({name, error.message()});
+// Those of the first plugin for this name that starts, or else the best one's cause.
+std::vector<ProbedDevice> devices_named(const std::string& name, Prober& prober,
+                                        const std::vector<ManifestInfo>& plugins) {
+  std::set<std::string> taken;
+  std::string cause;
+  for (const ManifestInfo& plugin : plugins) {
+    const bool is_duplicate = is_usable(plugin) && !taken.insert(plugin.name).second;
+    if (is_duplicate || !claims(plugin, Provision::devices, name)) {
+      continue;
     }
+    const std::string fault = is_usable(plugin) ? prober.probe(plugin).fault() : plugin.reason;
+    if (fault.empty()) {
+      std::vector<ProbedDevice> devices = prober.probe(plugin).devices;
+      std::erase_if(devices, [&](const ProbedDevice& device) { return device.backend != name; });
+      return devices;
+    }
+    if (is_usable(plugin)) {
+      taken.erase(plugin.name);
+    }
+    cause = cause.empty() ? text(fault, "\nplugin: ", printable(plugin.manifest)) : cause;
   }
-  return devices;
-}
-
-std::string readable_size(uint64_t bytes) {
-  if (bytes == 0) {
-    return "-";
-  }
-  const uint64_t mebibytes = bytes >> 20;
-  return mebibytes < 10 * 1024 ? text(mebibytes, " MiB") : text((mebibytes + 512) >> 10, " GiB");
+  return cause.empty() ? std::vector<ProbedDevice>() : std::vector{ProbedDevice{name, name, cause}};
 }
 
 }  // namespace
 
-void list_devices(bool json) {
+void list_devices(const InspectorOptions& options) {
+  const std::vector<ManifestInfo> plugins = manifests();
+  std::set<std::string> names;
+  for (const ManifestInfo& plugin : plugins) {
+    for (const Claim& claim : plugin.claims) {
+      if (claim.what == Provision::devices) {
+        names.insert(claim.name);
+      }
+    }
+  }
+
+  Prober prober(options.timeout);
   std::vector<Json> items;
   std::vector<Row> rows = {{{"DEVICE", "STATUS", "MEMORY", "DESCRIPTION"}}};
-  for (const Listed& device : find_devices()) {
-    items.push_back(Json::object({{"name", device.name},
-                                  {"status", device.status()},
-                                  {"reason", device.reason},
-                                  {"description", device.description},
-                                  {"memory_bytes", device.memory_bytes}}));
-    rows.push_back(
-        {{device.name, device.status(), readable_size(device.memory_bytes), device.description},
-         device.reason});
+  for (const std::string& name : names) {
+    for (const ProbedDevice& device : devices_named(name, prober, plugins)) {
+      items.push_back(device.json());
+      rows.push_back(
+          {{device.name, device.status(), readable_size(device.memory_bytes), device.description},
+           device.fault});
+    }
   }
-  if (json) {
+  if (options.json) {
     print_json_array(items);
   } else {
     print_table(rows);

@@ -1,31 +1,24 @@
 #include "commands.hpp"
 #include "console.hpp"
+#include "inspector/listed_plugin.hpp"
+#include "inspector/prober.hpp"
 #include "table.hpp"
-
-#include <keyrail/discovery.hpp>
 
 namespace keyrail::cli {
 namespace {
 
-void print_as_json(const std::vector<PluginInfo>& found) {
+void print_as_json(const std::vector<ManifestInfo>& found) {
   std::vector<Json> items;
   items.reserve(found.size());
-  for (const PluginInfo& plugin : found) {
-    items.push_back(Json::object({{"name", plugin.name},
-                                  {"status", name_of(plugin.status)},
-                                  {"reason", plugin.reason},
-                                  {"manifest", plugin.manifest},
-                                  {"version", plugin.version},
-                                  {"description", plugin.description},
-                                  {"library", plugin.library},
-                                  {"priority", plugin.priority}}));
+  for (const ManifestInfo& plugin : found) {
+    items.push_back(Json::object(members_of(plugin)));
   }
   print_json_array(items);
 }
 
-void print_as_table(const std::vector<PluginInfo>& found) {
+void print_as_table(const std::vector<ManifestInfo>& found) {
   std::vector<Row> rows = {{{"NAME", "VERSION", "STATUS", "DESCRIPTION"}}};
-  for (const PluginInfo& plugin : found) {
+  for (const ManifestInfo& plugin : found) {
     rows.push_back(
         {{plugin.name, plugin.version, text(name_of(plugin.status)), plugin.description}});
     if (plugin.status != PluginStatus::ok) {
@@ -34,20 +27,24 @@ void print_as_table(const std::vector<PluginInfo>& found) {
   }
   print_table(rows);
 
-  std::string folders = "\nFolders searched, in order:\n";
-  for (const std::string& folder : search_folders()) {
-    folders += text("  ", printable(folder), "\n");
+  std::string lines = "\nFolders searched, in order:\n";
+  for (const FolderInfo& folder : folders()) {
+    lines += text("  ", printable(folder.path),
+                  folder.fault.empty() ? "" : text(" (cannot be read: ", folder.fault, ")"), "\n");
   }
-  print(folders);
+  print(lines);
 }
 
 }  // namespace
 
-void list_plugins(bool json) {
-  if (json) {
-    print_as_json(plugins());
+void list_plugins(const InspectorOptions& options) {
+  if (!options.no_probe) {
+    Prober(options.timeout).probe_all();
+  }
+  if (options.json) {
+    print_as_json(manifests());
   } else {
-    print_as_table(plugins());
+    print_as_table(manifests());
   }
 }
 

@@ -5,6 +5,7 @@
 namespace keyrail::cli {
 
 void run(const RunOptions& options) {
+  screen_plugins(options);
   Session session(options);
   std::optional<Output> output;
   session.under_modes([&] { output = session.call(); });
@@ -13,6 +14,7 @@ void run(const RunOptions& options) {
   } else {
     session.save(*output);
   }
+  session.report_fallbacks();
 }
 
 }  // namespace keyrail::cli

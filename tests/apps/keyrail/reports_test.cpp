@@ -1,21 +1,7 @@
 // bench, graph and the listings.
-#include "command.hpp"
-
-#include <nlohmann/json.hpp>
-
-using nlohmann::json;
+#include "listings.hpp"
 
 namespace {
-
-json entry_named(const json& listing, const std::string& name) {
-  for (const json& entry : listing) {
-    if (entry.at("name") == name) {
-      return entry;
-    }
-  }
-  FAIL("no entry is named ", name, " in ", listing.dump());
-  return {};
-}
 
 // Of a plugin that provides the device `name` from the file `name`.so.
 std::string manifest_of(const std::string& name, const std::string& newline = "\n") {
@@ -73,12 +59,13 @@ TEST_CASE("a broken manifest is listed with its line and cause, and hides no oth
   CHECK(output_of({"run", pt2("mlp")}, with_plugins_in(folder)).starts_with("tensor("));
 }
 
-TEST_CASE("plugins loads no library, and devices shows why one does not load") {
+TEST_CASE("plugins --no-probe loads no library, and devices shows why one does not load") {
   const ScratchFolder folder;
   folder.write("npu.keyrail.json", "\xef\xbb\xbf" + manifest_of("npu", "\r\n"));
   folder.write("npu.so", std::string(1000, 'x'));
 
-  const json plugins = json::parse(output_of({"plugins", "--json"}, with_plugins_in(folder)));
+  const json plugins =
+      json::parse(output_of({"plugins", "--no-probe", "--json"}, with_plugins_in(folder)));
   CHECK(entry_named(plugins, "npu").at("status").get<std::string>() == "ok");
 
   const json devices = json::parse(output_of({"devices", "--json"}, with_plugins_in(folder)));
@@ -100,7 +87,9 @@ TEST_CASE("a file name that is not text stays data in both listings") {
 
 TEST_CASE("ops gives each operator's schema and route") {
   const json ops = json::parse(output_of({"ops", "--device", "cpu", "--json"}));
-  CHECK(entry_named(ops, "aten::neg") == json::parse(R"json({
+  json neg = entry_named(ops, "aten::neg");
+  neg.erase("dtypes");
+  CHECK(neg == json::parse(R"json({
     "name": "aten::neg", "schema": "aten::neg(Tensor self) -> Tensor",
     "primitive": true, "route": "native", "plugin": "cpu"})json"));
   CHECK(entry_named(ops, "aten::sum").at("route").get<std::string>() == "decomposed");

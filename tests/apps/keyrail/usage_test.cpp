@@ -2,7 +2,8 @@
 
 TEST_CASE("help names every subcommand, and each has its own") {
   const doctest::String help = output_of({"--help"}).c_str();
-  for (const std::string name : {"run", "bench", "graph", "plugins", "devices", "ops", "replay"}) {
+  for (const std::string name : {"run", "bench", "graph", "plugins", "devices", "ops", "inspect",
+                                 "explain", "validate", "doctor", "replay"}) {
     CHECK(help == Contains(("\n  " + name + " ").c_str()));
     CHECK(output_of({name, "--help"}).find("Usage: keyrail " + name) != std::string::npos);
   }
