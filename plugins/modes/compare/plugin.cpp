@@ -20,8 +20,12 @@ namespace {
 class Copies {
  public:
   Copies(const Call& call, Device device) {
+    // An empty tensor on another device may be a handle, as that of a compiled part is.
     const auto copy = [&](const Tensor& x) {
-      return copy_with_strides(x, x.device() == call.device() ? device : x.device());
+      if (x.device() == call.device()) {
+        return copy_with_strides(x, device);
+      }
+      return x.numel() > 0 ? copy_with_strides(x, x.device()) : x;
     };
     for (const kr_value& value : call.args()) {
       Value copied = value.kind == KR_DEVICE ? Value(device) : map_tensors(value, copy);
@@ -44,7 +48,7 @@ bool is_written(const kr_argument* argument) {
 bool is_backend_work(const Call& call) {
   auto route = sized<kr_route>();
   check(api().find_route(call.op().raw(), call.device().raw(), KR_ALL_DTYPES, &route));
-  return route.kind != KR_ROUTE_ANY_DEVICE;
+  return route.kind != KR_ROUTE_ANY_DEVICE || call.op().name() == "compiled::part";
 }
 
 std::string quoted_for_shell(std::string_view word) {

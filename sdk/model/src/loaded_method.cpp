@@ -7,6 +7,7 @@
 #include "execution/weight_wrapping.hpp"
 #include "graph/printing.hpp"
 #include "graph/verify.hpp"
+#include "partition/partition.hpp"
 #include "trees.hpp"
 
 namespace keyrail::model {
@@ -20,6 +21,9 @@ LoadedMethod::LoadedMethod(Function function, const kr_model& model)
   const Settings& settings = model.settings();
   Graph& graph = function_.graph;
   verify(graph);
+  if (settings.weight_wrapper == nullptr) {
+    compile_parts(graph, settings.device);
+  }
   resolve_operators(graph, settings.device, settings.scope.fallback.value_or(Fallback::warn));
   const Aliasing aliasing(graph);
   if (!settings.allow_unsupported) {

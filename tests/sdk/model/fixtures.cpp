@@ -65,6 +65,12 @@ std::string deferred_device() {
   return "deferred";
 }
 
+std::string compiling_device(const std::string& name) {
+  [[maybe_unused]] static const bool known =
+      (kr::add_search_folder(GREEDY_FOLDER), kr::add_search_folder(TILES_FOLDER), true);
+  return name;
+}
+
 EditedModel::EditedModel(const std::string& name) {
   unzFile archive = unzOpen(fixture(name).c_str());
   REQUIRE(archive != nullptr);

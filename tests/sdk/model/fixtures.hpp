@@ -26,6 +26,8 @@ kr::Tensor ones(kr::IntList sizes);
 
 /// Makes the asynchronous test device known, and gives its name.
 std::string deferred_device();
+/// The same for one of the test devices that have the extension "compile".
+std::string compiling_device(const std::string& name);
 
 /// The records of a fixture, to edit and then load. They are zipped again without alignment.
 class EditedModel {

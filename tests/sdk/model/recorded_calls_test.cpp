@@ -76,6 +76,16 @@ TEST_CASE("each model gives PyTorch's outputs on an asynchronous device, from ho
   }
 }
 
+TEST_CASE("each model gives PyTorch's outputs on devices that compile all, most or some of it") {
+  for (const char* device : {"greedy", "patchy", "tiles"}) {
+    CAPTURE(device);
+    for (const std::string& name : all_models()) {
+      CAPTURE(name);
+      CHECK_NOTHROW(check_calls(name, compiling_device(device)));
+    }
+  }
+}
+
 TEST_CASE("each model's sample inputs are those of its first call") {
   const auto check_sample = [](const std::string& name) {
     const kr::Method forward = kr::Model::load(fixture(name)).method();
