@@ -7,9 +7,6 @@ namespace keyrail::script {
 
 class Unit;
 
-/// Functions that wait for each other's results while they are compiled nest at most this deep.
-inline constexpr size_t max_compile_depth = 100;
-
 /// Any call may throw a CompileError, after which the compiler is still sound. Each takes the
 /// program's mutex. The program keeps the host alive, and compiles the methods that it lacks.
 class Compiler {

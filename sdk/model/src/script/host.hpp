@@ -93,6 +93,9 @@ struct HostFunction {
   std::vector<HostObject> annotations = {};
   /// The functions that declare its overloads. Each gives a signature, and this gives the body.
   std::vector<HostObject> overloads = {};
+  /// Whether torch.jit.save wrote it. Then it is known to be well typed, so a call that fits no
+  /// overload needs one that Keyrail lacks.
+  bool is_archived = false;
 };
 
 enum class HostTypeKind : uint32_t {
