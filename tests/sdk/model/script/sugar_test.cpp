@@ -120,7 +120,8 @@ TEST_CASE("module lists and dicts are unrolled, indexed and sliced") {
 
 TEST_CASE("a run-time index needs an interface that every member fits") {
   CHECK(forward("layer: Layer = self.chain[i]\n    return layer.forward(21)") == "42");
-  CHECK(forward("layer: Layer = self.table['add' * i]\n    return layer(21)") == "22");
+  CHECK(forward("layer: Layer = self.table['add' if i else 'twice']\n    return layer(21)") ==
+        "22");
   CHECK(forward("return self.chain[i](1)") == Contains("annotated with an interface"));
   const doctest::String misfit = forward("layer: Layer = self.mixed[i]", "  mixed: Mixed\n");
   CHECK(misfit == Contains("the member 'odd' must be test.Layer"));

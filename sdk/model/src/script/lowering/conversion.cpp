@@ -91,6 +91,9 @@ class Converter {
         best = &alternative;
       }
     }
+    if (best != nullptr && is_trial_) {
+      return unchanged(term, *least);
+    }
     if (best != nullptr) {
       const Term converted = *convert(term, *best);
       return leeway_.is_operand ? converted : converted.as(type);

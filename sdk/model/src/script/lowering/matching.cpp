@@ -115,7 +115,9 @@ class Matcher {
       return true;
     }
     // A tuple that is to become a list says what the items are.
-    if (formal.type.is(TypeKind::list) && term.is(TypeKind::tuple) && !term.type.parts().empty()) {
+    const Type& wanted = formal.type.is_optional() ? formal.type.part(0) : formal.type;
+    if (wanted.is(TypeKind::list) && wanted.part(0).is(TypeKind::variable) &&
+        term.is(TypeKind::tuple) && !term.type.parts().empty()) {
       script::match(formal.type, Type::list(common_type(builder_, term.type.parts())),
                     match_.bindings, conforms);
     }

@@ -37,6 +37,18 @@ SugarPtr iterable(std::string_view description, Iteration iteration) {
   return std::make_shared<IterableSugar>(description, std::move(iteration));
 }
 
+// Such tuples have no type to limit them, and walks over them recurse.
+void count_nested(Builder& builder, const Sugars& items, size_t& count) {
+  for (const SugarPtr& item : items) {
+    if (const auto* inner = dynamic_cast<const SequenceSugar*>(item.get())) {
+      if (++count > max_nesting) {
+        builder.fail("a tuple of functions or types can hold at most ", max_nesting, " others");
+      }
+      count_nested(builder, inner->items(), count);
+    }
+  }
+}
+
 Term integer(Builder& builder, const Sugar& sugar, std::string_view what) {
   return convert(builder, sugar.value(builder), TypeKind::integer, what).shared();
 }
@@ -112,6 +124,8 @@ SugarPtr tuple_sugar(Builder& builder, Sugars items) {
   if (std::ranges::all_of(items, [](const SugarPtr& item) { return item->term() != nullptr; })) {
     return sugar_of(builder.tuple(values_of(builder, items)));
   }
+  size_t count = 0;
+  count_nested(builder, items, count);
   return std::make_shared<SequenceSugar>("a tuple", std::move(items));
 }
 

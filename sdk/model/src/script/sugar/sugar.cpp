@@ -104,11 +104,11 @@ SugarPtr Sugar::attribute(Builder& builder, std::string_view name) const {
 }
 
 Sugars Sugar::static_items(Builder& builder) const {
-  std::optional<Sugars> items = iterate(builder).unrolled;
-  if (!items) {
+  Iteration iteration = iterate(builder);
+  if (!iteration.unrolled) {
     builder.fail("the length of ", describe(), " is not known while compiling: use a tuple");
   }
-  return std::move(*items);
+  return std::move(*iteration.unrolled);
 }
 
 SugarPtr callable_sugar(std::string description,
