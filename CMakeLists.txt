@@ -30,6 +30,7 @@ endif()
 # `make parity` needs these plugins and `deferred`, but none of the test suites.
 add_subdirectory(tests/parity/primitives_only EXCLUDE_FROM_ALL)
 add_subdirectory(tests/parity/tiles EXCLUDE_FROM_ALL)
+add_subdirectory(apps/examples/voice_detector EXCLUDE_FROM_ALL)
 
 if(KEYRAIL_BUILD_TESTS)
   enable_testing()

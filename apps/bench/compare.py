@@ -56,8 +56,17 @@ CASES = [
     *(model_case("minilm", "MiniLM, 64 tokens", threads, 1.0) for threads in (1, 2)),
     Case(
         [Row("start to first result, time", 0.1), Row("start to first result, memory", 0.25, "B")],
-        Side.start_up,
+        lambda side: side.start_up("mlp" + side.model_suffix, "48"),
     ),
+    Case(
+        [Row("Silero, start to first result", 0.1), Row("Silero, memory by then", unit="B")],
+        lambda side: side.start_up("silero.pt", "512", "16000"),
+    ),
+    Case(
+        [Row("Silero, steady call", 1.0), Row("Silero, call 1"), Row("Silero, worst of 2 to 4")],
+        lambda side: side.time_script("silero"),
+    ),
+    Case([Row("scalar loop, 100,000 turns", 1.0)], lambda side: side.time_script("scalar_loop")),
 ]
 
 

@@ -1,7 +1,8 @@
 """Writes the benchmark's models into a folder, in the form that each side loads.
 
 Keyrail gets NAME.pt2 and NAME.safetensors, its inputs. libtorch gets NAME.pt, which is the same
-module traced and frozen, and NAME.inputs.pt. tests/parity must be on the module search path.
+module traced and frozen, and NAME.inputs.pt. Where a script is timed, both get NAME.pt.
+tests/parity must be on the module search path.
 """
 
 import importlib
@@ -17,12 +18,16 @@ import torch
 PARITY_CASES = {"resnet18": "first", "minilm": "1x64"}
 
 
+def save_inputs(stem: Path, inputs: tuple[torch.Tensor | int, ...]) -> None:
+    numbered = {str(i): torch.as_tensor(value).contiguous() for i, value in enumerate(inputs)}
+    safetensors.torch.save_file(numbered, stem.with_suffix(".safetensors"))
+    torch.save(inputs, stem.with_suffix(".inputs.pt"))
+
+
 def save_inputs_and_peer(
     stem: Path, module: torch.nn.Module, inputs: tuple[torch.Tensor, ...]
 ) -> None:
-    numbered = {str(index): tensor.contiguous() for index, tensor in enumerate(inputs)}
-    safetensors.torch.save_file(numbered, stem.with_suffix(".safetensors"))
-    torch.save(inputs, stem.with_suffix(".inputs.pt"))
+    save_inputs(stem, inputs)
     with torch.no_grad(), warnings.catch_warnings():
         # Tracing warns that it fixes the sizes, which here do not change.
         warnings.simplefilter("ignore")
@@ -46,11 +51,31 @@ def export_mlp(folder: Path) -> None:
     save_inputs_and_peer(folder / "mlp", module, inputs)
 
 
+def scalar_loop(turns: int) -> torch.Tensor:
+    state, total = 1, 0.0
+    for turn in range(turns):
+        state = (state * 1103 + turn) % 65521
+        if state % 3 == 0:
+            total += state * 0.5
+        else:
+            total -= 1.0
+    return torch.tensor(total)
+
+
+def export_scripts(folder: Path) -> None:
+    silero = importlib.import_module("silero")
+    shutil.copyfile(silero.MODEL, folder / "silero.pt")
+    save_inputs(folder / "silero", (torch.tensor(silero.babble(16000)[None, 16000:16512]), 16000))
+    torch.jit.script(scalar_loop).save(str(folder / "scalar_loop.pt"))
+    save_inputs(folder / "scalar_loop", (100_000,))
+
+
 def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, case in PARITY_CASES.items():
         export_parity_model(folder, name, case)
     export_mlp(folder)
+    export_scripts(folder)
 
 
 if __name__ == "__main__":

@@ -8,8 +8,6 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-MLP_WIDTH = 48
-
 
 @dataclass
 class Sample:
@@ -37,18 +35,23 @@ class Side:
         files = (self.models / (name + end) for end in (self.model_suffix, self.inputs_suffix))
         return self.run_cases(*files, str(threads), *self.model_options)
 
-    def run_cases(self, *arguments: str | Path) -> Sample:
+    def time_script(self, name: str) -> Sample:
+        """Both sides run one archive. The steady call, the first, and the slowest of the next."""
+        files = (self.models / (name + end) for end in (".pt", self.inputs_suffix))
+        return self.run_cases(*files, "1", also=("first_call", "next_calls"))
+
+    def run_cases(self, *arguments: str | Path, also: tuple[str, ...] = ()) -> Sample:
         command = [self.programs / "bench_cases", "--benchmark_format=json", *arguments]
         environment = plain_environment() | {"KEYRAIL_PLUGIN_PATH": str(self.programs / "plugins")}
         report = json.loads(subprocess.check_output(command, env=environment))
         (benchmark,) = report["benchmarks"]
         answer = report["context"].get("answer")
-        return Sample((benchmark["real_time"] * 1e-9,), float(answer) if answer else None)
+        others = (float(report["context"][name]) for name in also)
+        return Sample((benchmark["real_time"] * 1e-9, *others), float(answer) if answer else None)
 
-    def start_up(self) -> Sample:
+    def start_up(self, model: str, *arguments: str) -> Sample:
         """The time until the result is printed, and the peak memory by then."""
-        model = self.models / ("mlp" + self.model_suffix)
-        command = [str(self.programs / "bench_first_result"), str(model), str(MLP_WIDTH)]
+        command = [str(self.programs / "bench_first_result"), str(self.models / model), *arguments]
         environment, pipe = plain_environment(), subprocess.PIPE
         start = time.perf_counter()
         with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment) as process:

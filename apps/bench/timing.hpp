@@ -3,6 +3,9 @@
 
 #include <benchmark/benchmark.h>
 
+#include <algorithm>
+#include <array>
+#include <chrono>
 #include <string>
 #include <thread>
 
@@ -38,3 +41,17 @@ void add_with_threads_too(const std::string& name, const Work& work) {
 
 /// Enough for each side to compile, pack and profile whatever it will.
 inline constexpr int warm_up_runs = 4;
+
+/// Makes those runs, and reports the seconds that the first took, and the slowest of the rest.
+template <class Work>
+void warm_up(const Work& work) {
+  std::array<std::chrono::duration<double>, warm_up_runs> times{};
+  for (auto& time : times) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    time = std::chrono::steady_clock::now() - start;
+  }
+  const auto slowest = *std::max_element(times.begin() + 1, times.end());
+  benchmark::AddCustomContext("first_call", std::to_string(times[0].count()));
+  benchmark::AddCustomContext("next_calls", std::to_string(slowest.count()));
+}

@@ -54,10 +54,8 @@ void read_file(const std::string& path, std::vector<Argument>& arguments) {
 std::vector<Argument> read_arguments(const std::vector<std::string>& words) {
   std::vector<Argument> arguments;
   for (const std::string& word : words) {
-    if (const auto values = parse_literal(word)) {
-      for (const Value& value : *values) {
-        arguments.push_back({value, describe(value.raw())});
-      }
+    if (const auto value = parse_nested_literal(word)) {
+      arguments.push_back({*value, describe(value->raw())});
     } else {
       require_file_or_literal(word);
       read_file(word, arguments);

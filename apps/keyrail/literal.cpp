@@ -61,21 +61,24 @@ class LiteralParser {
  public:
   explicit LiteralParser(std::string_view source) : rest_(source) {}
 
-  std::optional<std::vector<Value>> parse() {
-    const bool parsed = value(0);
+  std::optional<Value> parse() {
+    const std::optional<Value> parsed = value(0);
     skip_spaces();
-    return parsed && rest_.empty() ? std::optional(std::move(values_)) : std::nullopt;
+    return rest_.empty() ? parsed : std::nullopt;
   }
 
  private:
   static constexpr int max_depth = 100;
 
-  bool value(int depth) {
+  std::optional<Value> value(int depth) {
     if (accept('(')) {
       return items(')', depth);
     }
     if (accept('[')) {
       return items(']', depth);
+    }
+    if (accept('{')) {
+      return items('}', depth);
     }
     if (accept('\'')) {
       return string('\'');
@@ -83,42 +86,49 @@ class LiteralParser {
     if (accept('"')) {
       return string('"');
     }
-    const std::string_view word = rest_.substr(0, rest_.find_first_of(" ,)]"));
+    const std::string_view word = rest_.substr(0, rest_.find_first_of(" ,:)]}"));
     rest_.remove_prefix(word.size());
-    const std::optional<Value> parsed = parse_word(word);
-    if (parsed) {
-      values_.push_back(*parsed);
-    }
-    return parsed.has_value();
+    return parse_word(word);
   }
 
-  bool items(char end, int depth) {
-    while (!accept(end)) {
-      if (depth == max_depth || !value(depth + 1)) {
-        return false;
-      }
-      if (!accept(',')) {
-        return accept(end);
-      }
+  std::optional<Value> entry(int depth) {
+    const std::optional<Value> key = value(depth);
+    const std::optional<Value> item = key && accept(':') ? value(depth) : std::nullopt;
+    if (!key || !item) {
+      return std::nullopt;
     }
-    return true;
+    return list_of(std::array{*key, *item});
+  }
+
+  std::optional<Value> items(char end, int depth) {
+    std::vector<Value> found;
+    for (bool may_follow = true; !accept(end); may_follow = accept(',')) {
+      if (!may_follow || depth == max_depth) {
+        return std::nullopt;
+      }
+      std::optional<Value> item = end == '}' ? entry(depth + 1) : value(depth + 1);
+      if (!item) {
+        return std::nullopt;
+      }
+      found.push_back(std::move(*item));
+    }
+    return list_of(found);
   }
 
   // Escapes by number are not read.
-  bool string(char quote) {
+  std::optional<Value> string(char quote) {
     constexpr std::string_view escapes = "\\'\"nrt";
     constexpr std::string_view escaped = "\\'\"\n\r\t";
     std::string content;
     while (!rest_.empty() && rest_.front() != quote) {
       const bool is_escape = rest_.front() == '\\' && rest_.size() > 1;
       if (is_escape && escapes.find(rest_[1]) == std::string_view::npos) {
-        return false;
+        return std::nullopt;
       }
       content += is_escape ? escaped[escapes.find(rest_[1])] : rest_.front();
       rest_.remove_prefix(is_escape ? 2 : 1);
     }
-    values_.emplace_back(content);
-    return accept(quote);
+    return accept(quote) ? std::optional<Value>(content) : std::nullopt;
   }
 
   void skip_spaces() { rest_.remove_prefix(std::min(rest_.find_first_not_of(' '), rest_.size())); }
@@ -131,13 +141,32 @@ class LiteralParser {
   }
 
   std::string_view rest_;
-  std::vector<Value> values_;
 };
 
 }  // namespace
 
-std::optional<std::vector<Value>> parse_literal(std::string_view word) {
+std::optional<Value> parse_nested_literal(std::string_view word) {
   return LiteralParser(word).parse();
+}
+
+std::optional<std::vector<Value>> parse_literal(std::string_view word) {
+  const std::optional<Value> value = parse_nested_literal(word);
+  return value ? std::optional(leaves_of(*value)) : std::nullopt;
+}
+
+Value list_of(std::span<const Value> items) {
+  return List<kr_value>(std::span(reinterpret_cast<const kr_value*>(items.data()), items.size()));
+}
+
+std::vector<Value> leaves_of(const Value& value) {
+  if (value.kind() != KR_LIST) {
+    return {value};
+  }
+  std::vector<Value> leaves;
+  for (const kr_value& item : value.as<List<kr_value>>()) {
+    std::ranges::move(leaves_of(item), std::back_inserter(leaves));
+  }
+  return leaves;
 }
 
 }  // namespace keyrail::cli

@@ -10,6 +10,6 @@ void print_results(const Output& output);
 
 /// Fails if the method's outputs do not fit the format that `path` ends in.
 void check_results_fit(const std::string& path, const Method& method);
-void save_results(const std::string& path, const Method& method, const Output& output);
+void save_results(const std::string& path, const Output& output);
 
 }  // namespace keyrail::cli

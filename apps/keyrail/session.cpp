@@ -6,6 +6,7 @@
 
 #include <keyrail/tensor_files.hpp>
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace keyrail::cli {
@@ -70,7 +71,10 @@ Model Session::load() {
 }
 
 Inputs Session::sample_inputs() const {
-  if (method_.inputs().empty()) {
+  const auto has_default = [](const kr_slot* slot) {
+    return (slot->flags & KR_SLOT_HAS_DEFAULT) != 0;
+  };
+  if (std::ranges::all_of(method_.inputs(), has_default)) {
     return {};
   }
   try {
@@ -96,7 +100,7 @@ Output Session::call() const {
   }
 }
 
-void Session::save(const Output& output) const { save_results(options_.output, method_, output); }
+void Session::save(const Output& output) const { save_results(options_.output, output); }
 
 void Session::report_fallbacks() const {
   if (options_.fallback == Fallback::warn) {

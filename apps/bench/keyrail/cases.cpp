@@ -29,11 +29,11 @@ void add_model(const char* path, const char* inputs_path, uint32_t threads) {
   std::vector<kr::Value> inputs;
   const kr::NamedTensors tensors = kr::read_tensor_file(inputs_path).tensors;
   while (inputs.size() < tensors.size()) {
-    inputs.emplace_back(tensors.at(std::to_string(inputs.size())));
+    // The file holds an int as a tensor with no dimensions.
+    const kr::Tensor& tensor = tensors.at(std::to_string(inputs.size()));
+    inputs.push_back(tensor.dim() == 0 ? kr::Value(tensor.item()) : kr::Value(tensor));
   }
-  for (int i = 0; i < warm_up_runs; ++i) {
-    forward.run(inputs);
-  }
+  warm_up([&] { forward.run(inputs); });
   const kr::Tensor first = forward.run(inputs).values().front().tensor();
   benchmark::AddCustomContext("answer", kr::text(kr::sum(kr::abs(first)).item()));
   add_benchmark("model", [=] { return forward.run(inputs); });

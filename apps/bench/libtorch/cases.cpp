@@ -55,12 +55,10 @@ void add_model(const char* path, const char* inputs_path, int threads, bool is_o
   }
   const torch::jit::Method forward = module.get_method("forward");
   const std::vector<c10::IValue> inputs = load_inputs(inputs_path);
-  for (int i = 0; i < warm_up_runs; ++i) {
-    forward(inputs);
-  }
+  warm_up([&] { forward(inputs); });
   const c10::IValue out = forward(inputs);
   const at::Tensor first = (out.isTuple() ? out.toTupleRef().elements()[0] : out).toTensor();
-  benchmark::AddCustomContext("answer", std::to_string(first.abs().sum().item<double>()));
+  benchmark::AddCustomContext("answer", c10::str(first.abs().sum().item<double>()));
   // A method does not keep its module alive.
   add_benchmark("model", [module, forward, inputs] { return forward(inputs); });
 }

@@ -2,6 +2,9 @@
 #include "exported_model.hpp"
 #include "files/format.hpp"
 #include "files/mapped_file.hpp"
+#include "hosting/script_model.hpp"
+#include "script/saved.hpp"
+#include "torchscript/reader.hpp"
 
 #include <algorithm>
 
@@ -22,6 +25,17 @@ const CallableMethod& loaded(const kr_method* method) {
   return *static_cast<const CallableMethod*>(required(method, "method"));
 }
 
+std::unique_ptr<kr_model> load(const std::string& path, const Settings& settings) {
+  const files::Bytes file = files::map_file(path);
+  if (script::holds_bundle(file)) {
+    return make_script_model({.bundle = script::load_bundle(file)}, settings);
+  }
+  files::ZipArchive archive = files::open_model(file);
+  return files::format_of(archive) == files::Format::pt2
+             ? load_exported(std::move(archive), settings)
+             : torchscript::load(archive, settings);
+}
+
 void hand_over(ValueTree tree, kr_tree* out) { new (out) ValueTree(std::move(tree)); }
 
 std::vector<std::string> printable_names(std::vector<std::string> names) {
@@ -37,9 +51,13 @@ kr_status kr_model_load(const char* path, const kr_model_options* options, kr_mo
   return guarded([&] {
     *required(out, "out") = nullptr;
     const Settings settings = read_settings(options);
-    files::in_file(required(path, "path"), [&] {
-      *out = load_exported(files::open_pt2(files::map_file(path)), settings).release();
-    });
+    files::in_file(required(path, "path"), [&] { *out = load(path, settings).release(); });
+  });
+}
+
+kr_status kr_model_save(const kr_model* model, const char* path) {
+  return guarded([&] {
+    files::in_file(required(path, "path"), [&] { required(model, "model")->save(path); });
   });
 }
 

@@ -30,6 +30,10 @@ class ExportedModel : public kr_model {
     refuse_attribute(path);
   }
 
+  void save(const std::string& /*path*/) const override {
+    fail(ErrorKind::unsupported, "only scripts can be saved, and this model is from torch.export");
+  }
+
  private:
   [[noreturn]] static void refuse_attribute(std::string_view path) {
     fail(ErrorKind::not_found, "the model has no attribute '", printable(path),

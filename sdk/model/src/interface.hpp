@@ -14,7 +14,8 @@ class Interface {
   Interface(const Interface&) = delete;
   Interface& operator=(const Interface&) = delete;
 
-  void mark_written(size_t index) { slots_[index].raw.flags |= KR_SLOT_WRITTEN; }
+  /// To add what the graph does not say.
+  kr_slot& slot(size_t index) { return slots_[index].raw; }
 
   const kr_slot* const* slots() const { return slot_pointers_.data(); }
   const kr_structure* structure() const { return &structures_.front().raw; }

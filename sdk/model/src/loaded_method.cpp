@@ -78,7 +78,7 @@ void LoadedMethod::plan(const Aliasing& aliasing) {
     input_orders_.push_back(aliasing.must_restore(id) ? &*graph.variables[id].type.dim_order
                                                       : nullptr);
     if (aliasing.is_written(id)) {
-      input_side_.mark_written(i);
+      input_side_.slot(i).flags |= KR_SLOT_WRITTEN;
     }
   }
 

@@ -47,6 +47,7 @@ struct kr_model {
   virtual std::unique_ptr<kr_model> clone() const = 0;
   virtual keyrail::ValueTree attribute(std::string_view path) const = 0;
   virtual void set_attribute(std::string_view path, const kr_tree& value) = 0;
+  virtual void save(const std::string& path) const = 0;
 
   const keyrail::model::Settings& settings() const { return settings_; }
   const std::shared_ptr<const keyrail::model::ExtraFiles>& extra_files() const {

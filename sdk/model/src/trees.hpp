@@ -8,6 +8,10 @@ namespace keyrail::model {
 /// The deepest that an argument or a result may nest.
 inline constexpr size_t max_tree_depth = 200;
 
+inline bool is_list_kind(kr_kind kind) { return kind >= KR_INT_LIST && kind <= KR_LIST; }
+/// Borrows from the value.
+inline kr_tree leaf_of(const kr_value& value) { return {KR_STRUCTURE_LEAF, 0, nullptr, {}, value}; }
+
 inline std::span<const kr_tree> children_of(const kr_tree& tree) {
   return {tree.children, tree.kind == KR_STRUCTURE_LEAF ? 0 : tree.child_count};
 }

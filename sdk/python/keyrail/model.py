@@ -144,6 +144,10 @@ class Model(_Module):
         """The files that were saved with the model."""
         return {name: self._model.extra_file(name) for name in self._model.extra_files()}
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a script, with its present state, as one safetensors file that `load` reads."""
+        self._model.save(os.fsencode(path))
+
     def clone(self) -> Model:
         """A model that shares the weights, and has its own copy of the present state."""
         copy = object.__new__(type(self))

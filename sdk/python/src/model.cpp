@@ -154,6 +154,11 @@ nb::list sample_inputs(const Method& method) {
   return objects;
 }
 
+void save(const Model& model, const nb::bytes& path) {
+  const std::string file(path.c_str(), path.size());
+  without_gil([&] { model.save(file); });
+}
+
 nb::bytes extra_file(const Model& model, const char* name) {
   const std::string content = model.extra_file(name);
   return nb::bytes(content.data(), content.size());
@@ -185,6 +190,7 @@ void bind_model(nb::module_& module) {
       .def("method", [](const Model& self,
                         const char* name) { return unlocked([&] { return self.method(name); }); })
       .def("clone", [](const Model& self) { return unlocked([&] { return self.clone(); }); })
+      .def("save", save)
       .def("cancel", &Model::cancel)
       .def("extra_files", [](const Model& self) { return string_objects(self.extra_files()); })
       .def("extra_file", extra_file)

@@ -56,9 +56,7 @@ TEST_CASE("a missing, empty or truncated model is refused") {
 TEST_CASE("a foreign file is named for what it is, whatever its ending") {
   const ScratchFolder folder;
   CHECK(refusal_of({folder.write("m.pt2", "<html>404</html>")}) == Contains("an HTML page"));
-  CHECK(refusal_of({fixture("refused/torchscript.pt")}) == Contains("TorchScript"));
-  CHECK(refusal_of({fixture("npy/float32.npy"), pt2("mlp")}) ==
-        Contains("Give the .pt2 file first"));
+  CHECK(refusal_of({fixture("npy/float32.npy"), pt2("mlp")}) == Contains("Give the model first"));
   for (const std::string name : {"state_dict.pt", "whole_model.pt", "legacy.pt"}) {
     const doctest::String error = refusal_of({fixture("refused/" + name)});
     CHECK(error == Contains((name + ": this is a checkpoint from torch.save").c_str()));

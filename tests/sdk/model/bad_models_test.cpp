@@ -24,9 +24,8 @@ TEST_CASE("a file that is no export is named, with what it is and the way out") 
     CHECK(error == Contains("a checkpoint from torch.save"));
     CHECK(error == Contains("torch.export.save"));
   }
-  CHECK(refusal(fixture("refused/torchscript.pt")) == Contains("TorchScript"));
   CHECK(refusal(fixture("npy/float32.npy")) == Contains("NumPy"));
-  CHECK(refusal(fixture("README.md")) == Contains("not a .pt2 model"));
+  CHECK(refusal(fixture("README.md")) == Contains("not a .pt2 or TorchScript model"));
   CHECK(refusal(fixture("missing.pt2")) == Contains("missing.pt2: "));
 
   EditedModel early("pt2/mlp.pt2");

@@ -7,6 +7,15 @@ TEST_CASE("a C host runs a model, with options from a shorter struct") {
   check_matches({kr::Value::take(output)}, numbered_tensors("pt2/mlp.0.out.safetensors"));
 }
 
+TEST_CASE("a C host calls a script with a list and a keyword") {
+  kr_tree result{};
+  const kr::Tensor x = kr::Tensor::of<float>({1, 2});
+  REQUIRE(call_from_c(fixture("pt/signatures.pt").c_str(), x.raw(), &result) == KR_OK);
+  check_matches({result.value}, {kr::Tensor::of<float>({6, 12})});
+  kr_tree_release(&result);
+  CHECK(result.value.kind == KR_NONE);
+}
+
 TEST_CASE("a failure is a status with the thread's last error, and leaves the outputs None") {
   kr_value output = kr::box(7);
   CHECK(run_from_c(fixture("pt2/mlp.pt2").c_str(), 0, &output) == KR_FAILED);

@@ -7,9 +7,9 @@
  *
  * Note [Trees]
  * In a script only tuples have a shape that is known before the call. Any other parameter or result
- * is one slot, whatever it holds: there a list or a tuple is a value of a list kind, and a dict is
- * a KR_LIST of (key, value) pairs. kr_method_call takes and gives a kr_tree instead, which
- * describes itself, so that it serves every method of every model with nothing lost. */
+ * is one slot, whatever it holds: there a list, a tuple or an object is a value of a list kind, and
+ * a dict is a KR_LIST of (key, value) pairs. kr_method_call takes and gives a kr_tree instead,
+ * which describes itself, so that it serves every method of every model with nothing lost. */
 #ifndef KEYRAIL_MODEL_H
 #define KEYRAIL_MODEL_H
 
@@ -56,7 +56,7 @@ typedef struct kr_model_options {
 #define KR_SLOT_WRITTEN (1U << 1)
 /* None is a value here, as well as those of `kind`. */
 #define KR_SLOT_OPTIONAL (1U << 2)
-/* Its parameter has a default, so a caller may leave it out. */
+/* Its parameter has a default, whose part here is `fixed_value`. A caller may leave it out. */
 #define KR_SLOT_HAS_DEFAULT (1U << 3)
 /* The tensor may have any dtype and rank: `dtype`, `ndim` and `sizes` say nothing. */
 #define KR_SLOT_ANY_TENSOR (1U << 4)
@@ -136,6 +136,9 @@ enum { KR_GRAPH_TEXT = 0, KR_GRAPH_JSON = 1 };
 /* `options` may be NULL. The file is mapped, so it must not change while the model lives. */
 KR_EXPORT kr_status kr_model_load(const char* path, const kr_model_options* options,
                                   kr_model** out);
+/* Writes a script, with its present state, as one safetensors file that kr_model_load reads. The
+ * file is replaced atomically. */
+KR_EXPORT kr_status kr_model_save(const kr_model* model, const char* path);
 /* Takes NULL. Tensors that came from the model stay valid. */
 KR_EXPORT void kr_model_release(kr_model* model);
 /* A model with the same options and weights, and with its own copy of the present state. Either may
@@ -147,7 +150,8 @@ KR_EXPORT void kr_model_cancel(kr_model* model);
 
 KR_EXPORT kr_device kr_model_device(const kr_model* model);
 KR_EXPORT kr_status kr_model_list_methods(const kr_model* model, kr_text_visitor visit, void* user);
-/* A NULL `name` finds "forward". A script's other methods are compiled here, on first use. */
+/* A NULL `name` finds "forward". An archive's other methods are compiled here, on first use, as are
+ * those of its submodules: "encoder.forward". */
 KR_EXPORT kr_status kr_model_find_method(kr_model* model, const char* name, const kr_method** out);
 
 /* The files that were saved with the model as `extra_files`. `out` gets an owned KR_STRING, which

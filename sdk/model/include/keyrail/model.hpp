@@ -122,6 +122,9 @@ class Model {
     return Model(std::move(owner));
   }
 
+  /// For a script. See kr_model_save.
+  void save(const std::string& path) const { check(kr_model_save(raw(), path.c_str())); }
+
   /// Shares the weights, and has its own copy of the state. See kr_model_clone.
   Model clone() const {
     auto owner = std::make_shared<Owner>();

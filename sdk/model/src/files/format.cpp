@@ -93,19 +93,14 @@ std::string model_advice(Format format) {
     case Format::checkpoint:
       return text("It holds weights but no program. Load it in PyTorch, and export the model:",
                   export_call);
-    case Format::torchscript:
-      return text(
-          "Keyrail does not read TorchScript. Export the original module in PyTorch:", export_call,
-          "\n  If you have only this file, convert it with "
-          "torch._export.converter.TS2EPConverter.");
     case Format::early_pt2:
       return text("Export the model again with a newer PyTorch:", export_call);
     case Format::npy:
     case Format::npz:
-      return "It holds data but no program. Give the .pt2 file first, and its inputs after it.";
+      return "It holds data but no program. Give the model first, and its inputs after it.";
     case Format::safetensors:
       return text(
-          "It holds tensors but no program. If they are inputs, give the .pt2 file first.",
+          "It holds tensors but no program. If they are inputs, give the model first.",
           "\n  If they are weights, load them in PyTorch, and export the model:", export_call);
     default:
       return text("Export the model from PyTorch:", export_call);
@@ -174,7 +169,7 @@ Format format_of(const ZipArchive& archive) {
 }
 
 void refuse_as_model(Format format) {
-  refuse(format, format == Format::early_pt2 ? "the current one" : "a .pt2 model",
+  refuse(format, format == Format::early_pt2 ? "the current one" : "a .pt2 or TorchScript model",
          model_advice(format));
 }
 
@@ -182,12 +177,13 @@ void refuse_as_tensors(Format format) {
   refuse(format, "a .npy or .safetensors file", tensor_advice(format));
 }
 
-ZipArchive open_pt2(const Bytes& file) {
+ZipArchive open_model(const Bytes& file) {
   if (!is_zip(file.text())) {
     refuse_as_model(format_of(file));
   }
   ZipArchive archive(file);
-  if (const Format format = format_of(archive); format != Format::pt2) {
+  if (const Format format = format_of(archive);
+      format != Format::pt2 && format != Format::torchscript) {
     refuse_as_model(format);
   }
   return archive;

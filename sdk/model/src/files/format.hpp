@@ -31,7 +31,7 @@ Format format_of(const ZipArchive& archive);
 [[noreturn]] void refuse_as_model(Format format);
 [[noreturn]] void refuse_as_tensors(Format format);
 
-/// Opens a file of Format::pt2, and refuses any other as a model.
-ZipArchive open_pt2(const Bytes& file);
+/// Opens a file of Format::pt2 or Format::torchscript, and refuses any other as a model.
+ZipArchive open_model(const Bytes& file);
 
 }  // namespace keyrail::files

@@ -38,6 +38,7 @@ enum class Opcode : uint8_t {
   setitems = 'u',
   empty_dict = '}',
   proto = 0x80,
+  newobj = 0x81,
   tuple1 = 0x85,
   tuple2 = 0x86,
   tuple3 = 0x87,
@@ -52,15 +53,15 @@ enum class Opcode : uint8_t {
 
 class Unpickler {
  public:
-  Unpickler(std::string_view pickle, const StorageSource& storages)
-      : input_(pickle, "the pickle"), globals_(heap_, storages) {}
+  Unpickler(std::string_view pickle, PickleHeap& heap, PickleGlobals globals)
+      : input_(pickle, "the pickle"), heap_(heap), globals_(std::move(globals)) {}
 
-  Pickled run() {
+  const PickleObject& run() {
     // A value takes an opcode to make, one to remember and a share of one to store.
     for (size_t steps = 0; steps < 3 * max_pickle_values; ++steps) {
       const auto opcode = input_.take<Opcode>();
       if (opcode == Opcode::stop) {
-        return unfold(*pop());
+        return *pop();
       }
       step(opcode);
     }
@@ -148,11 +149,11 @@ class Unpickler {
       }
       case Opcode::binpersid:
         return stack_.push_back(globals_.storage(*pop()));
+      case Opcode::newobj:
+        return stack_.push_back(
+            heap_.add(Kind::instance, pop(2)[0]->expect(Kind::script_class).value));
       case Opcode::build:
-        // Only a state dict has attributes, and they hold no more than its modules' versions.
-        pop();
-        top().expect(Kind::dict);
-        return;
+        return set_state(pop());
 
       default:
         fail(ErrorKind::unsupported,
@@ -191,6 +192,14 @@ class Unpickler {
       fail_pickle("a dict has a key with no value");
     }
     top().items.insert(top().items.end(), items.begin(), items.end());
+  }
+
+  void set_state(PickleObject* state) {
+    if (top().kind == Kind::instance && top().items.empty()) {
+      return top().items.push_back(state);
+    }
+    // A state dict's attributes hold no more than its modules' versions.
+    top().expect(Kind::dict);
   }
 
   void remember(size_t index) {
@@ -239,7 +248,7 @@ class Unpickler {
   }
 
   ByteReader input_;
-  PickleHeap heap_;
+  PickleHeap& heap_;
   PickleGlobals globals_;
   Objects stack_;
   std::vector<size_t> marks_;
@@ -249,7 +258,13 @@ class Unpickler {
 }  // namespace
 
 Pickled read_pickle(std::string_view pickle, const StorageSource& storages) {
-  return Unpickler(pickle, storages).run();
+  PickleHeap heap;
+  return unfold(Unpickler(pickle, heap, {heap, storages, PickleGlobals::Dialect::plain}).run());
+}
+
+const PickleObject& read_script_pickle(std::string_view pickle, const StorageSource& storages,
+                                       PickleHeap& heap) {
+  return Unpickler(pickle, heap, {heap, storages, PickleGlobals::Dialect::script}).run();
 }
 
 }  // namespace keyrail::files

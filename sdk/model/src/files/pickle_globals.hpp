@@ -10,7 +10,11 @@ namespace keyrail::files {
 
 class PickleGlobals {
  public:
-  PickleGlobals(PickleHeap& heap, const StorageSource& source) : heap_(heap), source_(source) {}
+  /// That of torch.save, or of torch.jit.save.
+  enum class Dialect { plain, script };
+
+  PickleGlobals(PickleHeap& heap, const StorageSource& source, Dialect dialect)
+      : heap_(heap), source_(source), dialect_(dialect) {}
 
   PickleObject* find(std::string_view module, std::string_view name);
   PickleObject* call(const PickleObject& callable, const PickleObject& arguments);
@@ -20,6 +24,7 @@ class PickleGlobals {
  private:
   PickleHeap& heap_;
   const StorageSource& source_;
+  Dialect dialect_;
   std::map<std::string, PickleObject*, std::less<>> storages_;
 };
 

@@ -35,6 +35,7 @@ class Unfolder {
   static Pickled::Kind kind_of(const PickleObject& object) {
     switch (object.kind) {
       case Kind::leaf:
+      case Kind::device:
         return Pickled::Kind::leaf;
       case Kind::tuple:
         return Pickled::Kind::tuple;

@@ -15,7 +15,25 @@ template <class... Pieces>
 [[noreturn]] void fail_pickle_size();
 
 struct PickleObject {
-  enum class Kind { leaf, tuple, list, dict, global, storage_type, storage };
+  enum class Kind {
+    leaf,
+    /// Its value is its name.
+    device,
+    tuple,
+    list,
+    dict,
+    global,
+    storage_type,
+    storage,
+    // The rest are only in a TorchScript archive. The value of each is a qualified name.
+    script_class,
+    /// Its one item is its state, once it has been given one.
+    instance,
+    /// Its one item is its value.
+    enum_member,
+    /// A part of a quantised tensor.
+    quantised,
+  };
 
   Kind kind = Kind::leaf;
   /// A global's name, a storage type's dtype, or a storage as a flat tensor.
@@ -36,12 +54,17 @@ struct PickleObject {
 /// Owns the objects in one flat list, so that neither depth nor cycles trouble their release.
 class PickleHeap {
  public:
+  const std::deque<PickleObject>& objects() const { return objects_; }
   PickleObject* add(PickleObject::Kind kind, Value value = {});
   PickleObject* add_leaf(Value value) { return add(PickleObject::Kind::leaf, std::move(value)); }
 
  private:
   std::deque<PickleObject> objects_;
 };
+
+/// Reads a pickle of a TorchScript archive, which may also name the archive's own classes.
+const PickleObject& read_script_pickle(std::string_view pickle, const StorageSource& storages,
+                                       PickleHeap& heap);
 
 /// The tree that `root` stands for, within the limits in pickle.hpp.
 Pickled unfold(const PickleObject& root);

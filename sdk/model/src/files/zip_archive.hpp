@@ -21,6 +21,8 @@ class ZipArchive {
   /// Sorted, without folders.
   std::vector<std::string> names() const;
 
+  /// Once inflated.
+  uint64_t size_of(std::string_view name) const { return find(name).size; }
   /// A record's content, checked against its checksum.
   Bytes read(std::string_view name) const;
   /// A record as host storage. One that is stored and aligned is neither copied nor read, so its

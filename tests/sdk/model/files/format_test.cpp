@@ -13,7 +13,7 @@ Format format_of_fixture(const std::string& name) {
 }
 
 doctest::String refusal_of(const std::string& content) {
-  return error_of([&] { files::open_pt2(bytes_of(content)); });
+  return error_of([&] { files::open_model(bytes_of(content)); });
 }
 
 }  // namespace
@@ -21,7 +21,7 @@ doctest::String refusal_of(const std::string& content) {
 TEST_CASE("the files of PyTorch and NumPy are told apart by content") {
   CHECK(format_of_fixture("pt2/mlp.pt2") == Format::pt2);
   CHECK(format_of_fixture("pt2_newest/cond.pt2") == Format::pt2);
-  CHECK(format_of_fixture("refused/torchscript.pt") == Format::torchscript);
+  CHECK(format_of_fixture("pt/stream.pt") == Format::torchscript);
   CHECK(format_of_fixture("pt2/mlp.0.in.safetensors") == Format::safetensors);
   CHECK(format_of_fixture("npy/float32.npy") == Format::npy);
 }
@@ -35,7 +35,6 @@ TEST_CASE("a checkpoint given as a model is named, with the way to export") {
 }
 
 TEST_CASE("other files given as a model are named") {
-  CHECK(refusal_of(content_of(fixture("refused/torchscript.pt"))) == Contains("TorchScript"));
   CHECK(refusal_of("\x08\x09\x12\x07pytorch") == Contains("an ONNX model"));
   CHECK(refusal_of("GGUF\3") == Contains("a GGUF model"));
   CHECK(refusal_of("version https://git-lfs.github.com/spec/v1\n") == Contains("git lfs pull"));
