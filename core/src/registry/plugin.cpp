@@ -97,6 +97,27 @@ void check_kernel(const Plugin& plugin, Kernel& kernel) {
   }
 }
 
+// These do no harm, but make the library load for nothing. A library may leave kernels out on some
+// machines, so only a trial speaks of them.
+void warn_of_idle_claims(const Plugin& plugin) {
+  const auto warn_unless = [&](bool is_kept, kr_provision what, const std::string& name) {
+    if (!is_kept) {
+      warn(join("the manifest lists \"", name, "\" under provides.", provision_keys[what],
+                ", but the library registers nothing for it")
+               .c_str());
+    }
+  };
+  const Contribution& made = *plugin.contribution;
+  for (const std::string& device : plugin.manifest.provides[KR_PROVIDES_KERNELS]) {
+    warn_unless(std::ranges::count(made.kernels, device, &Kernel::device) > 0, KR_PROVIDES_KERNELS,
+                device);
+  }
+  for (const std::string& name : plugin.manifest.provides[KR_PROVIDES_OPERATORS]) {
+    const auto is_in_it = [&](const auto& op) { return op.second->parsed.name_space() == name; };
+    warn_unless(std::ranges::any_of(made.operators, is_in_it), KR_PROVIDES_OPERATORS, name);
+  }
+}
+
 }  // namespace
 
 void add_operator(Plugin* plugin, const kr_operator_def& def) {
@@ -244,6 +265,9 @@ void check_contribution(const Plugin& plugin) {
   check_registered(plugin, KR_PROVIDES_TYPES, contribution.types);
   for (Kernel& kernel : contribution.kernels) {
     check_kernel(plugin, kernel);
+  }
+  if (plugin.mismatches != nullptr) {
+    warn_of_idle_claims(plugin);
   }
 }
 

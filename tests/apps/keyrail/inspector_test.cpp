@@ -64,6 +64,12 @@ TEST_CASE_FIXTURE(WithNpu, "inspect lists missing libraries, unresolved symbols 
   CHECK(needy.at("missing_libraries") == json({"libdriver.so"}));
   CHECK(needy.at("unresolved_symbols") == json({"driver_open"}));
   CHECK(json_of({"inspect", "mismatched"}).at("mismatches").size() == 2);
+
+  install(folder, "idle", misbehaving,
+          {{"provides", {{"devices", {"idle"}}, {"kernels", {"npu"}}, {"operators", {"acme"}}}}});
+  const json idle = json_of({"inspect", "idle"});
+  CHECK(text_at(idle, "status") == "ok");
+  CHECK(idle.at("warnings").size() == 2);
 }
 
 TEST_CASE_FIXTURE(WithNpu, "validate says how much it checked") {
