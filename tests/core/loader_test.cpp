@@ -89,6 +89,11 @@ TEST_CASE("a broken manifest is listed with its line and cause") {
   CHECK(fault_of("") == "is empty");
   CHECK(fault_of("[]") == Contains("line 1"));
   CHECK(fault_of(std::string(100000, '[')) == Contains("nest more than 32 deep"));
+  std::string objects = "[";
+  for (int i = 0; i < 80000; ++i) {
+    objects += "{},";
+  }
+  CHECK(fault_of(objects + "{}]") == Contains("holds more than 4096 objects"));
   CHECK(fault_of(std::string("\xff\xfe{\0}\0", 6)) == Contains("save it as UTF-8"));
 }
 

@@ -6,8 +6,11 @@
 
 #include <algorithm>
 #include <istream>
+#include <map>
+#include <optional>
 #include <sstream>
 #include <system_error>
+#include <tuple>
 #include <vector>
 
 #include "failure.hpp"
@@ -17,6 +20,8 @@ namespace {
 
 constexpr off_t max_bytes = off_t{256} * 1024;
 constexpr size_t max_depth = 32;
+// At the end of each object, the parser looks through all that stand beside it.
+constexpr size_t max_objects = 4096;
 // The standard library matches patterns recursively, so a long string would exhaust the stack.
 constexpr size_t max_string_bytes = 1024;
 
@@ -52,6 +57,10 @@ std::string read_file(const std::string& path) {
   return text;
 }
 
+bool is_too_long(const nlohmann::json& value) {
+  return value.is_string() && value.get_ref<const std::string&>().size() > max_string_bytes;
+}
+
 // Follows the parser's events to know the place and the line of each value.
 class Locator {
  public:
@@ -59,10 +68,10 @@ class Locator {
 
   explicit Locator(const std::string& text) : text_(text), stream_(text) {}
 
-  LocatedJson parse() {
-    LocatedJson result;
+  /// The lines, by place. Throws FileFault for the first thing that is wrong.
+  std::map<std::string, size_t> locate() {
     try {
-      result.root = nlohmann::json::parse(stream_, [this](int, Event event, nlohmann::json& value) {
+      std::ignore = nlohmann::json::parse(stream_, [this](int, Event event, nlohmann::json& value) {
         see(event, value);
         return true;
       });
@@ -73,8 +82,7 @@ class Locator {
     } catch (const nlohmann::json::out_of_range&) {
       refuse("a number is too large");
     }
-    result.lines = std::move(lines_);
-    return result;
+    return std::move(lines_);
   }
 
  private:
@@ -85,7 +93,10 @@ class Locator {
   };
 
   void see(Event event, const nlohmann::json& value) {
-    if (value.is_string() && value.get_ref<const std::string&>().size() > max_string_bytes) {
+    if (event == Event::object_start && ++objects_ > max_objects) {
+      refuse(join("the file holds more than ", max_objects, " objects"));
+    }
+    if (is_too_long(value)) {
       refuse(join("a string is longer than ", max_string_bytes, " bytes"));
     }
     if (event == Event::object_end || event == Event::array_end) {
@@ -128,14 +139,45 @@ class Locator {
   std::vector<Level> levels_;
   std::string place_;
   std::map<std::string, size_t> lines_;
+  size_t objects_ = 0;
   size_t counted_ = 0;
   size_t line_ = 1;
 };
 
+// Every program reads every manifest, so this only tells whether the Locator has something to say.
+std::optional<nlohmann::json> parse_if_sound(const std::string& text) {
+  using Event = Locator::Event;
+  size_t objects = 0;
+  size_t keys_given = 0;
+  size_t keys_kept = 0;
+  const auto see = [&](size_t depth, Event event, const nlohmann::json& value) {
+    objects += event == Event::object_start ? 1 : 0;
+    keys_given += event == Event::key ? 1 : 0;
+    keys_kept += event == Event::object_end ? value.size() : 0;
+    const bool opens = event == Event::object_start || event == Event::array_start;
+    if ((opens && depth >= max_depth) || objects > max_objects || is_too_long(value)) {
+      throw FileFault("is past a limit");
+    }
+    return true;
+  };
+  try {
+    nlohmann::json root = nlohmann::json::parse(text, see);
+    return keys_given == keys_kept ? std::make_optional(std::move(root)) : std::nullopt;
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
+size_t LocatedJson::line_of(const std::string& place) const {
+  const std::map<std::string, size_t> lines = Locator(text).locate();
+  const auto found = lines.find(place);
+  return found != lines.end() ? found->second : 1;
+}
+
 LocatedJson read_json(const std::string& path) {
-  const std::string text = read_file(path);
+  std::string text = read_file(path);
   if (text.find_first_not_of(" \t\r\n") == std::string::npos) {
     throw FileFault("is empty");
   }
@@ -143,7 +185,11 @@ LocatedJson read_json(const std::string& path) {
   if (text.find('\0') != std::string::npos) {
     throw FileFault("line 1: is not UTF-8 text; if it is UTF-16, save it as UTF-8");
   }
-  return Locator(text).parse();
+  std::optional<nlohmann::json> root = parse_if_sound(text);
+  if (!root) {
+    Locator(text).locate();
+  }
+  return {std::move(text), std::move(root.value())};
 }
 
 }  // namespace keyrail::core

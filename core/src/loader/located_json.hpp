@@ -1,9 +1,8 @@
-// JSON that people type: it remembers the line of each value, and has limits.
+// JSON that people type: it can tell the line of each value, and has limits.
 #pragma once
 
 #include <nlohmann/json.hpp>
 
-#include <map>
 #include <stdexcept>
 #include <string>
 
@@ -15,9 +14,11 @@ struct FileFault : std::runtime_error {
 };
 
 struct LocatedJson {
+  std::string text;
   nlohmann::json root;
-  /// By place, written as "[provides][devices][0]". The root is "".
-  std::map<std::string, size_t> lines;
+
+  /// A place is written as "[provides][devices][0]", and the root as "". It reads the text again.
+  size_t line_of(const std::string& place) const;
 };
 
 /// Throws FileFault.

@@ -5,17 +5,15 @@
 #include <valijson/schema_parser.hpp>
 #include <valijson/validator.hpp>
 
-#include <filesystem>
-
 #include "failure.hpp"
 #include "loader/located_json.hpp"
+#include "loader/search_path.hpp"
 #include "manifest_schema.hpp"
 #include "split.hpp"
 
 namespace keyrail::core {
 namespace {
 
-namespace fs = std::filesystem;
 using nlohmann::json;
 using Adapter = valijson::adapters::NlohmannJsonAdapter;
 
@@ -34,8 +32,7 @@ struct Checker {
   for (const char c : place) {
     name += c == ']' ? "" : std::string(1, c == '[' ? '.' : c);
   }
-  const auto line = file.lines.find(place);
-  throw FileFault(join("line ", line != file.lines.end() ? line->second : 1, ": ",
+  throw FileFault(join("line ", file.line_of(place), ": ",
                        name.empty() ? "" : join("\"", name.substr(1), "\": "), why));
 }
 
@@ -134,11 +131,13 @@ void read_valid(const LocatedJson& file, Manifest& manifest) {
 
   const std::vector<std::string> abi = split(root.at("abi").get<std::string>(), '.');
   // Beside the file itself, so that a link to a manifest is enough to install a plugin.
-  const fs::path folder = fs::canonical(manifest.path).parent_path();
+  const std::string file_path = identity_of(manifest.path);
+  const std::string folder = file_path.substr(0, file_path.rfind('/') + 1);
+  const std::string library = root.at("library");
   manifest.name = root.at("name");
   manifest.version = root.at("version");
   manifest.description = root.value("description", "");
-  manifest.library = folder / root.at("library").get<std::string>();
+  manifest.library = library.starts_with('/') ? library : folder + library;
   manifest.abi_major = std::stoul(abi.at(0));
   manifest.abi_minor = std::stoul(abi.at(1));
   manifest.priority = root.value("priority", 0);
@@ -150,7 +149,7 @@ void read_valid(const LocatedJson& file, Manifest& manifest) {
 Manifest read_manifest(const std::string& path) {
   Manifest manifest;
   manifest.path = path;
-  manifest.name = fs::path(path).filename();
+  manifest.name = path.substr(path.rfind('/') + 1);
   manifest.name.resize(manifest.name.size() - manifest_suffix.size());
   try {
     const LocatedJson file = read_json(path);
