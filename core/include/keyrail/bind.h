@@ -1,0 +1,50 @@
+/* The extension "bind": a call that is checked and routed once, and then run many times. */
+#ifndef KEYRAIL_BIND_H
+#define KEYRAIL_BIND_H
+
+#include <keyrail/keyrail.h>
+
+#define KR_BIND_EXTENSION "bind"
+
+/* For kr_kernel_def.flags. Once it has run a call, running that call again on one thread allocates
+ * nothing, takes no lock, loads nothing and logs nothing, unless it fails. Its `prepare` may do all
+ * of these, and declines the calls for which `run` would. */
+#define KR_KERNEL_REAL_TIME (1U << 1)
+
+/* A kernel, with its arguments, its results and what its `prepare` worked out. */
+typedef struct kr_binding {
+  uint32_t struct_size;
+  /* The kernel's KR_KERNEL_ bits. */
+  uint32_t flags;
+  const char* plugin;
+} kr_binding;
+
+typedef struct kr_bind_api {
+  uint32_t struct_size;
+  uint32_t reserved;
+
+  /* Makes the choice for a full set of arguments and for a destination in each result's slot. It
+   * copies both arrays, and holds their tensors. Declines unless the choice is a kernel of the
+   * device, the shape rule takes each destination, and no tensor carries a key. */
+  kr_status (*bind)(const kr_operator* op, const kr_value* args, const kr_value* results,
+                    kr_binding** out);
+  /* Runs the kernel in this thread's scope, on the elements that the tensors have now. No mode sees
+   * it. The binding is out of date once a constant is written or kr_api.generation changes. One
+   * thread at a time may run it. */
+  kr_status (*run)(kr_binding* binding);
+  void (*release)(kr_binding* binding);
+
+  /* Gives a storage from kr_api.storage_wrap another buffer of its size, so that bindings can work
+   * on other memory. Nothing may be using it. */
+  void (*redirect)(kr_storage* storage, void* handle);
+  /* Raises the version of a storage whose buffer was written through another. */
+  void (*note_write)(kr_storage* storage);
+  /* Whether the caller's reference is the only way to the tensor and to its storage. */
+  int (*is_unshared)(const kr_tensor* tensor);
+} kr_bind_api;
+
+static_assert(offsetof(kr_binding, plugin) == 8, "kr_binding.plugin");
+static_assert(offsetof(kr_bind_api, bind) == 8, "kr_bind_api.bind");
+static_assert(offsetof(kr_bind_api, is_unshared) == 48, "kr_bind_api.is_unshared");
+
+#endif
