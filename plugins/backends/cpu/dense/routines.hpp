@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "dense/activation.hpp"
 #include "dense/product.hpp"
 
 namespace keyrail::cpu {

@@ -267,6 +267,8 @@ HWY_INLINE Vector erf(Vector x) {
 // ---- Activations ----
 
 HWY_INLINE Vector relu(Vector x) { return IfThenZeroElse(Lt(x, splat(0.0F)), x); }
+HWY_INLINE Vector relu6(Vector x) { return capped(relu(x), 6.0F); }
+HWY_INLINE Vector elu(Vector x) { return IfThenElse(Gt(x, splat(0.0F)), x, expm1(x)); }
 
 HWY_INLINE Vector leaky_relu(Vector x, Vector slope) {
   return IfThenElse(Gt(x, splat(0.0F)), x, Mul(x, slope));
@@ -325,7 +327,7 @@ HWY_INLINE Vector gelu_tanh(Vector x) {
   return scaled_sigmoid(x, Mul(x, polynomial(Mul(x, x), 0.0713548163F, 1.59576912F)));
 }
 
-HWY_INLINE Vector hard_gate(Vector x) { return capped(relu(Add(x, splat(3.0F))), 6.0F); }
+HWY_INLINE Vector hard_gate(Vector x) { return relu6(Add(x, splat(3.0F))); }
 
 HWY_INLINE Vector hardsigmoid(Vector x) { return Div(hard_gate(x), splat(6.0F)); }
 HWY_INLINE Vector hardswish(Vector x) { return Div(Mul(x, hard_gate(x)), splat(6.0F)); }

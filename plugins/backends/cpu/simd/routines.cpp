@@ -37,6 +37,7 @@ HWY_BEFORE_NAMESPACE();
 #include "simd/transpose-inl.hpp"
 #include "simd/folds-inl.hpp"
 #include "simd/normalize-inl.hpp"
+#include "dense/activation-inl.hpp"
 #include "dense/products-inl.hpp"
 #include "dense/taps-inl.hpp"
 // clang-format on
