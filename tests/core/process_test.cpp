@@ -1,4 +1,5 @@
 // What only a new process can show: the environment, and which libraries get loaded.
+#include <algorithm>
 #include <cstdio>
 #include <filesystem>
 
@@ -48,17 +49,18 @@ TEST_CASE("the core holds no kernel: without the cpu's manifest a call fails") {
                      .c_str()));
 }
 
-TEST_CASE("listing manifests loads no library, and using the cpu loads only it and aten") {
+TEST_CASE("listing manifests loads no library, and using the cpu loads only it and its operators") {
   const doctest::String output = host("plugins libraries add libraries", with_plain);
   CHECK(output == Contains("plugin: plain status=0"));
   CHECK(output == Contains("plugin: logging status=0"));
-  const auto ends_with = [&](const char* libraries) {
-    return std::string_view(output.c_str())
-        .ends_with(kr::text("libraries:;\nsum: 3 3\n", libraries));
-  };
+  const std::string_view all = output.c_str();
+  CHECK(output == Contains("libraries:;\nsum: 3 3\nlibraries: "));
+  const std::string_view loaded = all.substr(all.rfind("libraries:"));
   CAPTURE(output);
-  CHECK((ends_with("libraries: libkeyrail_cpu.so libkeyrail_aten.so;\n") ||
-         ends_with("libraries: libkeyrail_aten.so libkeyrail_cpu.so;\n")));
+  CHECK(std::ranges::count(loaded, ' ') == 3);
+  for (const char* name : {"aten", "cpu", "fused"}) {
+    CHECK(loaded.find(kr::text(" libkeyrail_", name, ".so")) != std::string_view::npos);
+  }
 }
 
 TEST_CASE("folders are searched in the documented order, and never the working directory") {

@@ -12,6 +12,7 @@ set_source_files_properties(${plain_loops} PROPERTIES COMPILE_OPTIONS -ftree-vec
 # The vector routines say where they fuse a multiplication and an addition.
 set_source_files_properties(simd/routines.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off
                             SKIP_PRECOMPILE_HEADERS ON)
+add_dependencies(keyrail_cpu keyrail_fused)
 add_dependencies(demo_parts keyrail_cpu)
 
 # A folder that needs another library adds it to keyrail_cpu in its own CMakeLists.txt.
