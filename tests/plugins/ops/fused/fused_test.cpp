@@ -33,8 +33,8 @@ void check_close(const Tensor& actual, const std::vector<double>& expected) {
   }
 }
 
-Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias = {},
-              const Tensor& residual = {}, std::string_view activation = "none") {
+Tensor project(const Tensor& x, const Tensor& weight, const Tensor& bias = {},
+               const Tensor& residual = {}, std::string_view activation = "none") {
   return kr::Operator("fused::linear").call(x, weight, bias, residual, activation);
 }
 
@@ -85,8 +85,8 @@ TEST_CASE("linear adds the bias and the residual before the activation") {
   for (const DType dtype : both_dtypes) {
     const Tensor weight = kr::t(values({1, 0, -1, 2, 1, -1}, {2, 3}, dtype));
     const Tensor result =
-        linear(values({1, 2}, {1, 2}, dtype), weight, values({1, 2, 3}, {3}, dtype),
-               values({10, 20, -30}, {1, 3}, dtype), "relu");
+        project(values({1, 2}, {1, 2}, dtype), weight, values({1, 2, 3}, {3}, dtype),
+                values({10, 20, -30}, {1, 3}, dtype), "relu");
     check_close(result, {16, 24, 0});
   }
 }
@@ -97,7 +97,7 @@ TEST_CASE("each activation follows its formula") {
       CAPTURE(name);
       const auto& f = unary_functions.at(name);
       check_close(
-          linear(values({-1.5, 0.5, 7}, {3, 1}, dtype), values({1}, {1, 1}, dtype), {}, {}, name),
+          project(values({-1.5, 0.5, 7}, {3, 1}, dtype), values({1}, {1, 1}, dtype), {}, {}, name),
           {f(-1.5), f(0.5), f(7)});
     }
   }
@@ -146,11 +146,11 @@ TEST_CASE("each function of a program follows its formula") {
 
 TEST_CASE("wrong arguments are refused, with the cause") {
   const Tensor x = shaped({2, 3});
-  CHECK(error_of([&] { linear(x, shaped({4, 2})); }) == Contains("a weight of [out, in]"));
-  CHECK(error_of([&] { linear(x, shaped({4, 3}, DType::float64)); }) == Contains("one dtype"));
-  CHECK(error_of([&] { linear(x, x, shaped({3})); }) == Contains("bias must have the sizes [2]"));
-  CHECK(error_of([&] { linear(x, x, {}, x); }) == Contains("residual must have the sizes [2, 2]"));
-  CHECK(error_of([&] { linear(x, x, {}, {}, "swish"); }) == Contains("one of none, relu, relu6"));
+  CHECK(error_of([&] { project(x, shaped({4, 2})); }) == Contains("a weight of [out, in]"));
+  CHECK(error_of([&] { project(x, shaped({4, 3}, DType::float64)); }) == Contains("one dtype"));
+  CHECK(error_of([&] { project(x, x, shaped({3})); }) == Contains("bias must have the sizes [2]"));
+  CHECK(error_of([&] { project(x, x, {}, x); }) == Contains("residual must have the sizes [2, 2]"));
+  CHECK(error_of([&] { project(x, x, {}, {}, "swish"); }) == Contains("one of none, relu, relu6"));
 
   const Tensor image = shaped({1, 4, 3});
   CHECK(error_of([&] { convolve(image, x); }) == Contains("both be 3-d or both be 4-d"));
