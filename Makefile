@@ -5,7 +5,7 @@ DIGITS := apps/examples/digits
 GPU_CHECK := tests/plugins/backends/cuda/check
 PYTHON ?= python3
 
-.PHONY: all demo test lint parity parity-all bench clean configure with-python with-tests
+.PHONY: all demo test lint parity parity-all bench bench-models clean configure with-python with-tests
 .PHONY: gpu-check gpu-bundle gpu-parts
 .NOTPARALLEL:
 
@@ -35,17 +35,26 @@ parity: all with-python
 parity-all:
 	$(MAKE) parity PYTEST_ARGS='--whole-zoo $(PYTEST_ARGS)'
 
-# Times Keyrail and libtorch in turn. `make bench BENCH_ARGS='--only ResNet'` runs a part.
+# Every benchmark. `make bench BENCH_ARGS='--only view'` runs a part, and none of bench-models.
 bench: all with-python
 	@cmake/install-dependencies.sh bench counting
 	cmake --preset release
 	cmake --build build --target bench_cases bench_first_result bench_interposers
 	@apps/bench/set-up.sh build
 	python3 apps/bench/compare.py build $(BENCH_ARGS)
+	$(if $(BENCH_ARGS),,$(MAKE) bench-models)
 	$(if $(BENCH_ARGS),,python3 apps/bench/interposers.py build)
 	$(if $(BENCH_ARGS),,python3 apps/bench/outside_plugins.py build)
 	PYTHONPATH=build/python "$$(cmake/set-up-oracle.sh)" apps/bench/from_python.py $(BENCH_ARGS)
 	PYTHONPATH=build/python "$$(cmake/set-up-oracle.sh)" apps/bench/million_floats.py $(BENCH_ARGS)
+
+# Times models on Keyrail, libtorch and ONNX Runtime: `make bench-models BENCH_ARGS='--only resnet'`.
+bench-models: configure
+	@cmake/install-dependencies.sh bench
+	cmake --preset release
+	cmake --build build --target bench_model bench_peaks
+	@apps/bench/suite/set-up.sh build
+	python3 apps/bench/run_suite.py build $(BENCH_ARGS)
 
 # Tests and times the cuda plugin on this machine's GPU: `make gpu-check GPU_ARGS='--only kernels'`.
 gpu-check: gpu-parts

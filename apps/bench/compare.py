@@ -1,4 +1,4 @@
-"""Measures Keyrail and libtorch in turn, and prints each pair with its ratio and target."""
+"""Times operators, start-up and scripts on Keyrail and libtorch in turn, beside their targets."""
 
 import argparse
 import math
@@ -33,16 +33,10 @@ class Case:
     # One for each figure of a sample.
     rows: list[Row]
     measure: Callable[[Side], Sample]
-    is_model: bool = False
 
 
 def operator_case(name: str, row: Row) -> Case:
     return Case([row], lambda side: side.time_operator(name))
-
-
-def model_case(name: str, label: str, threads: int, target: float | None) -> Case:
-    row = Row(f"{label}, {threads} thread{'s' if threads > 1 else ''}", target)
-    return Case([row], lambda side: side.time_model(name, threads), is_model=True)
 
 
 CASES = [
@@ -51,9 +45,6 @@ CASES = [
     operator_case("add", Row("add of 4 floats, with allocation", 0.2)),
     operator_case("view", Row("view", 0.5)),
     operator_case("mm", Row("mm of 8x8 floats")),
-    model_case("mlp", "MLP 48-64-64-12", 1, None),
-    *(model_case("resnet18", "ResNet-18", threads, 1.0) for threads in (1, 2)),
-    *(model_case("minilm", "MiniLM, 64 tokens", threads, 1.0) for threads in (1, 2)),
     Case(
         [Row("start to first result, time", 0.1), Row("start to first result, memory", 0.25, "B")],
         lambda side: side.start_up("mlp" + side.model_suffix, "48"),
@@ -95,14 +86,12 @@ def medians(case: Case, sides: Sequence[Side], rounds: int) -> list[list[float]]
     ]
 
 
-def print_row(row: Row, ours: float, peer: float | None = None, best: float | None = None) -> None:
+def print_row(row: Row, ours: float, peer: float | None = None) -> None:
     cells = [quantity(ours, row.unit)]
     if peer is not None:
         cells += [quantity(peer, row.unit), f"{ours / peer:.3f}"]
         is_met = ours <= (row.target or 0) * peer
         cells += [f"<= {row.target}", verdict(is_met)] if row.target else ["", ""]
-    if best is not None:
-        cells += [quantity(best, row.unit), f"{ours / best:.3f}"]
     print_line(row.label, *cells)
 
 
@@ -132,17 +121,15 @@ def main() -> None:
     models = folder / "models"
     keyrail = Side(folder / "keyrail", models, ".pt2", ".safetensors")
     libtorch = Side(folder / "libtorch", models, ".pt", ".inputs.pt")
-    optimized = Side(folder / "libtorch", models, ".pt", ".inputs.pt", ("optimized",))
     if not keyrail.is_built() or not models.exists():
         sys.exit(f"error: {folder} lacks the programs or the models: `make bench` makes them")
     if not libtorch.is_built():
         print("libtorch's side is not built, so Keyrail is measured alone", file=sys.stderr)
 
-    print_line("", "Keyrail", "libtorch", "ratio", "target", "", "optimized", "ratio")
+    print_line("", "Keyrail", "libtorch", "ratio", "target")
+    built = [side for side in (keyrail, libtorch) if side.is_built()]
     for case in CASES:
         if any(arguments.only.search(row.label) for row in case.rows):
-            sides = [keyrail, libtorch, optimized] if case.is_model else [keyrail, libtorch]
-            built = [side for side in sides if side.is_built()]
             for row, figures in zip(case.rows, medians(case, built, arguments.rounds), strict=True):
                 print_row(row, *figures)
     if arguments.only.search(label := "core library, stripped"):

@@ -23,7 +23,6 @@ class Side:
     models: Path
     model_suffix: str
     inputs_suffix: str
-    model_options: tuple[str, ...] = ()
 
     def is_built(self) -> bool:
         return (self.programs / "bench_cases").exists()
@@ -31,14 +30,10 @@ class Side:
     def time_operator(self, name: str) -> Sample:
         return self.run_cases(f"--benchmark_filter=^{name}/")
 
-    def time_model(self, name: str, threads: int) -> Sample:
-        files = (self.models / (name + end) for end in (self.model_suffix, self.inputs_suffix))
-        return self.run_cases(*files, str(threads), *self.model_options)
-
     def time_script(self, name: str) -> Sample:
         """Both sides run one archive. The steady call, the first, and the slowest of the next."""
         files = (self.models / (name + end) for end in (".pt", self.inputs_suffix))
-        return self.run_cases(*files, "1", also=("first_call", "next_calls"))
+        return self.run_cases(*files, also=("first_call", "next_calls"))
 
     def run_cases(self, *arguments: str | Path, also: tuple[str, ...] = ()) -> Sample:
         command = [self.programs / "bench_cases", "--benchmark_format=json", *arguments]

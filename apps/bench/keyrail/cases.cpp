@@ -1,6 +1,6 @@
-// bench_cases [Google Benchmark's options] [MODEL INPUTS THREADS]
+// bench_cases [Google Benchmark's options] [SCRIPT INPUTS]
 //
-// Times the model, or without one the single operators. It is the twin of libtorch/cases.cpp.
+// Times the script, or without one the single operators. It is the twin of libtorch/cases.cpp.
 #include <keyrail/aten.hpp>
 #include <keyrail/model.hpp>
 #include <keyrail/tensor_files.hpp>
@@ -24,8 +24,8 @@ void add_operators() {
   add_benchmark("mm", [=] { return kr::mm(matrix, matrix); });
 }
 
-void add_model(const char* path, const char* inputs_path, uint32_t threads) {
-  const kr::Method forward = kr::Model::load(path, {.threads = threads}).method();
+void add_script(const char* path, const char* inputs_path) {
+  const kr::Method forward = kr::Model::load(path, {.threads = 1}).method();
   std::vector<kr::Value> inputs;
   const kr::NamedTensors tensors = kr::read_tensor_file(inputs_path).tensors;
   while (inputs.size() < tensors.size()) {
@@ -36,7 +36,7 @@ void add_model(const char* path, const char* inputs_path, uint32_t threads) {
   warm_up([&] { forward.run(inputs); });
   const kr::Tensor first = forward.run(inputs).values().front().tensor();
   benchmark::AddCustomContext("answer", kr::text(kr::sum(kr::abs(first)).item()));
-  add_benchmark("model", [=] { return forward.run(inputs); });
+  add_benchmark("script", [=] { return forward.run(inputs); });
 }
 
 }  // namespace
@@ -45,10 +45,10 @@ int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
   if (argc == 1) {
     add_operators();
-  } else if (argc == 4) {
-    add_model(argv[1], argv[2], std::stoi(argv[3]));
+  } else if (argc == 3) {
+    add_script(argv[1], argv[2]);
   } else {
-    std::fprintf(stderr, "usage: %s [--benchmark_OPTION]... [MODEL INPUTS THREADS]\n", argv[0]);
+    std::fprintf(stderr, "usage: %s [--benchmark_OPTION]... [SCRIPT INPUTS]\n", argv[0]);
     return 2;
   }
   benchmark::RunSpecifiedBenchmarks();

@@ -1,4 +1,4 @@
-// bench_cases [Google Benchmark's options] [MODEL INPUTS THREADS [optimized]]
+// bench_cases [Google Benchmark's options] [SCRIPT INPUTS]
 //
 // The twin of keyrail/cases.cpp.
 #include <ATen/ATen.h>
@@ -47,12 +47,9 @@ std::vector<c10::IValue> load_inputs(const char* path) {
   return torch::jit::pickle_load(bytes).toTupleRef().elements().vec();
 }
 
-void add_model(const char* path, const char* inputs_path, int threads, bool is_optimized) {
-  at::set_num_threads(threads);
-  torch::jit::Module module = torch::jit::load(path);
-  if (is_optimized) {
-    module = torch::jit::optimize_for_inference(module);
-  }
+void add_script(const char* path, const char* inputs_path) {
+  at::set_num_threads(1);
+  const torch::jit::Module module = torch::jit::load(path);
   const torch::jit::Method forward = module.get_method("forward");
   const std::vector<c10::IValue> inputs = load_inputs(inputs_path);
   warm_up([&] { forward(inputs); });
@@ -60,7 +57,7 @@ void add_model(const char* path, const char* inputs_path, int threads, bool is_o
   const at::Tensor first = (out.isTuple() ? out.toTupleRef().elements()[0] : out).toTensor();
   benchmark::AddCustomContext("answer", c10::str(first.abs().sum().item<double>()));
   // A method does not keep its module alive.
-  add_benchmark("model", [module, forward, inputs] { return forward(inputs); });
+  add_benchmark("script", [module, forward, inputs] { return forward(inputs); });
 }
 
 }  // namespace
@@ -79,11 +76,10 @@ int main(int argc, char** argv) {
   const c10::InferenceMode inference;
   if (argc == 1) {
     add_operators();
-  } else if (argc == 4 || argc == 5) {
-    add_model(argv[1], argv[2], std::stoi(argv[3]), argc == 5);
+  } else if (argc == 3) {
+    add_script(argv[1], argv[2]);
   } else {
-    std::fprintf(stderr, "usage: %s [--benchmark_OPTION]... [MODEL INPUTS THREADS [optimized]]\n",
-                 argv[0]);
+    std::fprintf(stderr, "usage: %s [--benchmark_OPTION]... [SCRIPT INPUTS]\n", argv[0]);
     return 2;
   }
   benchmark::RunSpecifiedBenchmarks();

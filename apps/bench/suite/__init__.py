@@ -1,0 +1,1 @@
+"""The model suite: Keyrail, libtorch and ONNX Runtime on the same models, in turn."""
