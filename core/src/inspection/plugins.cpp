@@ -39,18 +39,17 @@ std::vector<const Item*> addresses_of(const std::vector<Item>& items) {
 struct Listed {
   Manifest manifest;
   Standing standing;
-  std::vector<Claim> claims;
   bool active;
 };
 
 std::vector<Listed> list_plugins() {
   const RegistryLock lock;
   const Ranking ranked = catalog().plugins();
+  std::vector<Standing> standings = standings_of(ranked);
   std::vector<Listed> listing;
   listing.reserve(ranked.size());
-  for (const Plugin* plugin : ranked) {
-    listing.push_back({plugin->manifest, standing_of(ranked, *plugin), claims_of(ranked, *plugin),
-                       plugin->active()});
+  for (size_t i = 0; i < ranked.size(); ++i) {
+    listing.push_back({ranked[i]->manifest, std::move(standings[i]), ranked[i]->active()});
   }
   return listing;
 }
@@ -85,8 +84,8 @@ void show_manifest(const Listed& listed, kr_manifest_visitor visit, void* user) 
   const Manifest& manifest = listed.manifest;
   Lists lists;
   std::vector<kr_claim> claims;
-  claims.reserve(listed.claims.size());
-  for (const Claim& claim : listed.claims) {
+  claims.reserve(listed.standing.claims.size());
+  for (const Claim& claim : listed.standing.claims) {
     claims.push_back({sizeof(kr_claim), claim.what, claim.name.c_str(), claim.wins ? 1U : 0U, 0,
                       claim.reason.c_str()});
   }

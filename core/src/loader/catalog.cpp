@@ -114,7 +114,7 @@ void Catalog::publish_all() {
 std::vector<std::string> Catalog::provided(kr_provision what) {
   std::set<std::string> names;
   for (const Plugin* plugin : plugins()) {
-    if (is_candidate(ranked_, *plugin)) {
+    if (!plugin->manifest.provides[what].empty() && is_candidate(ranked_, *plugin)) {
       names.insert(plugin->manifest.provides[what].begin(), plugin->manifest.provides[what].end());
     }
   }

@@ -22,13 +22,6 @@ bool is_candidate(Ranking ranked, const Plugin& plugin);
 /// The candidate that would be tried first, or NULL.
 const Plugin* best_provider(Ranking ranked, kr_provision what, std::string_view name);
 
-struct Standing {
-  kr_plugin_status status;
-  std::string reason;
-};
-
-Standing standing_of(Ranking ranked, const Plugin& plugin);
-
 /// See kr_claim.
 struct Claim {
   kr_provision what;
@@ -37,6 +30,13 @@ struct Claim {
   std::string reason;
 };
 
-std::vector<Claim> claims_of(Ranking ranked, const Plugin& plugin);
+struct Standing {
+  kr_plugin_status status;
+  std::string reason;
+  std::vector<Claim> claims;
+};
+
+/// That of each plugin, in the same order.
+std::vector<Standing> standings_of(Ranking ranked);
 
 }  // namespace keyrail::core
