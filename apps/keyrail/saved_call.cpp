@@ -1,6 +1,7 @@
 #include "saved_call.hpp"
 
 #include "literal.hpp"
+#include "start_watch.hpp"
 
 #include <keyrail/elements.hpp>
 #include <keyrail/tensor_files.hpp>
@@ -14,7 +15,8 @@ constexpr int max_depth = 16;
 class Reader {
  public:
   Reader(TensorFile file, const std::string& device)
-      : file_(std::move(file)), device_(device.empty() ? entry("call.device") : device) {}
+      : file_(std::move(file)),
+        device_(start_device(device.empty() ? entry("call.device") : device)) {}
 
   SavedCall read() const {
     SavedCall call{Operator(entry("call.op")), device_, {}, {}};

@@ -3,6 +3,7 @@
 #include "fallback_report.hpp"
 #include "inspector/prober.hpp"
 #include "results.hpp"
+#include "start_watch.hpp"
 
 #include <keyrail/tensor_files.hpp>
 
@@ -63,7 +64,7 @@ Model Session::load() {
 
   const Clock::time_point start = Clock::now();
   // Found first, so that its error is not laid at the model's door.
-  const Device device = options_.device.empty() ? Device() : Device(options_.device);
+  const Device device = start_device(options_.device);
   Model model = Model::load(options_.model, settings);
   device.synchronize();
   load_time_ = Clock::now() - start;

@@ -198,6 +198,27 @@ TEST_CASE("a bad plugin that outranks a good one gives way in run, even if it cr
   }
 }
 
+TEST_CASE("run names the device or mode whose plugin crashes, exits or is slow to start") {
+  const ScratchFolder folder;
+  install(folder, "crashes", misbehaving, {{"provides", {{"modes", {"crashes"}}}}});
+  for (const char* name : {"crashes_loading", "exits", "slow"}) {
+    install(folder, name, misbehaving);
+  }
+  const auto run_with = [&](const char* option, const char* name, int status = 1) {
+    const Outcome outcome =
+        keyrail_command({"run", pt2("constant_scalars"), option, name}, with_plugins_in(folder));
+    CHECK(outcome.status == status);
+    return doctest::String(outcome.err.c_str());
+  };
+  CHECK(run_with("--mode", "crashes") ==
+        Contains("error: mode \"crashes\" is unavailable: a plugin crashed while starting"));
+  CHECK(run_with("--device", "crashes_loading") ==
+        Contains("error: device \"crashes_loading\" is unavailable: a plugin crashed"));
+  CHECK(run_with("--device", "exits") == Contains("a plugin ended the process while starting"));
+  CHECK(run_with("--device", "slow", 0) ==
+        Contains("warning: device \"slow\" is still starting after 10 s"));
+}
+
 TEST_CASE("ops and explain survive a device that crashes or hangs") {
   const ScratchFolder folder;
   install(folder, "crashes", misbehaving);

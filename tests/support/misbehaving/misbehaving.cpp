@@ -23,8 +23,12 @@ std::string own_name() {
 const std::string name = own_name();
 
 [[noreturn]] void crash() {
-  // A sanitizer would turn the signal into an exit.
-  std::signal(SIGSEGV, SIG_DFL);
+  // A sanitizer's handler, which asks for details, would turn the signal into an exit.
+  struct sigaction action {};
+  sigaction(SIGSEGV, nullptr, &action);
+  if ((action.sa_flags & SA_SIGINFO) != 0) {
+    std::signal(SIGSEGV, SIG_DFL);
+  }
   std::raise(SIGSEGV);
   std::abort();
 }
@@ -74,6 +78,10 @@ kr_status start(const kr_api* api, kr_plugin* plugin) {
   }
   while (name == "hangs") {
     pause();
+  }
+  // As if its host's patience had run out.
+  if (name == "slow" && alarm(0) > 0) {
+    std::raise(SIGALRM);
   }
   if (name == "mismatched") {
     return add_device(api, plugin, "unlisted");
