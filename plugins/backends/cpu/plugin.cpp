@@ -12,6 +12,7 @@ KEYRAIL_PLUGIN(plugin) {
   add_activation_kernels(kernels);
   add_arithmetic_kernels(kernels);
   add_comparison_kernels(kernels);
+  add_convolution_kernels(kernels);
   add_copying_kernels(kernels);
   add_dense_kernels(kernels);
   add_division_kernels(kernels);
@@ -21,6 +22,7 @@ KEYRAIL_PLUGIN(plugin) {
   add_normalization_kernels(kernels);
   add_ordering_kernels(kernels);
   add_polynomial_kernels(kernels);
+  add_pooling_kernels(kernels);
   add_random_kernels(kernels);
   add_reduction_kernels(kernels);
   add_scan_kernels(kernels);

@@ -6,8 +6,6 @@ namespace keyrail::cpu {
 
 void add_dense_kernels(const Kernels& kernels) {
   add_matmul_kernels(kernels);
-  add_convolution_kernels(kernels);
-  add_pooling_kernels(kernels);
   add_attention_kernels(kernels);
 }
 

@@ -1,4 +1,4 @@
-// The kernels whose work outgrows their data: products, windows and attention.
+// The kernels whose work outgrows their data: products and attention.
 #pragma once
 
 #include <keyrail/kernels.hpp>
@@ -6,8 +6,6 @@
 namespace keyrail::cpu {
 
 void add_matmul_kernels(const Kernels& kernels);
-void add_convolution_kernels(const Kernels& kernels);
-void add_pooling_kernels(const Kernels& kernels);
 void add_attention_kernels(const Kernels& kernels);
 
 }  // namespace keyrail::cpu

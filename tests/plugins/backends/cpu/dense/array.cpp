@@ -26,7 +26,7 @@ Ints strides_for(const Ints& sizes, Arrangement arrangement) {
   std::iota(fastest_first.rbegin(), fastest_first.rend(), 0);
   if (arrangement == Arrangement::column_major) {
     std::reverse(fastest_first.begin(), fastest_first.end());
-  } else if (arrangement == Arrangement::channels_last) {
+  } else if (arrangement == Arrangement::channels_last && sizes.size() > 1) {
     std::rotate(fastest_first.begin(), fastest_first.end() - 2, fastest_first.end() - 1);
   }
   Ints strides(sizes.size());

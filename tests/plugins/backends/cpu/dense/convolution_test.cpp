@@ -1,5 +1,7 @@
 #include <keyrail/scope.hpp>
 
+#include <algorithm>
+#include <cmath>
 #include <random>
 #include <thread>
 
@@ -102,6 +104,91 @@ void check_random_layers(DType dtype, int count) {
   }
 }
 
+struct FusedLayer {
+  Layer layer;
+  Tensor scale = {};
+  Tensor residual = {};
+  std::string_view activation = "none";
+
+  Tensor run(const Tensor& input) const {
+    return kr::Operator("fused::convolution")
+        .call<Tensor>(input, layer.weight, scale, layer.bias, residual, kr::IntList(layer.stride),
+                      kr::IntList(layer.padding), kr::IntList(layer.dilation), layer.groups,
+                      activation);
+  }
+
+  double activated(double x) const {
+    if (activation == "relu" || activation == "relu6") {
+      return std::clamp(x, 0.0, activation == "relu" ? HUGE_VAL : 6);
+    }
+    if (activation == "hardswish") {
+      return x * std::clamp(x + 3, 0.0, 6.0) / 6;
+    }
+    return activation == "tanh" ? std::tanh(x) : x;
+  }
+
+  Array reference(const Array& input) const {
+    Layer unbiased = layer;
+    unbiased.bias = {};
+    Array out = unbiased.reference(input);
+    const Array zero(Ints{1});
+    const Array scales = scale ? Array(scale) : zero;
+    const Array biases = layer.bias ? Array(layer.bias) : zero;
+    const Array residuals = residual ? Array(residual) : zero;
+    for (const Ints& index : indices_of(out.sizes)) {
+      out(index) = activated(out(index) * (scale ? scales({index[1]}) : 1) + biases({index[1]}) +
+                             residuals(index));
+    }
+    return out;
+  }
+};
+
+class RandomLayers {
+ public:
+  int64_t pick(const Ints& choices) { return choices[random_() % choices.size()]; }
+
+  Tensor tensor(const Ints& sizes) {
+    return small_integers(
+        sizes, {DType::float32, Arrangement(pick({0, 1, 2, 2, 2, 3})), pick({0, 1, 1}) == 1});
+  }
+
+  // With each of a scale, a bias and a residual, or without.
+  FusedLayer fused(Layer layer, const Ints& input, std::string_view activation) {
+    const Ints sizes = layer.result_sizes(input);
+    const auto perhaps = [&](const Ints& of) { return pick({0, 1}) == 1 ? tensor(of) : Tensor(); };
+    layer.bias = perhaps({sizes[1]});
+    return {layer, perhaps({sizes[1]}), perhaps(sizes), activation};
+  }
+
+ private:
+  std::minstd_rand random_;
+};
+
+// The input's channels repeat a few, so that a large layer has a reference that is quick: the same
+// layer with the weights of like channels added up.
+void check_large_layer(RandomLayers& random, const Ints& sizes, int64_t filters,
+                       const Ints& padding) {
+  const int64_t distinct = sizes[1] % 2 == 0 ? 2 : 3;
+  const Ints repeats = {1, sizes[1] / distinct, 1, 1};
+  const Tensor few = small_integers({sizes[0], distinct, sizes[2], sizes[3]});
+  const Tensor input = random.tensor(sizes);
+  aten("copy_", input, aten("repeat", few, kr::IntList(repeats)), false);
+  FusedLayer large =
+      random.fused({.weight = random.tensor({filters, sizes[1], 3, 3}), .padding = padding}, sizes,
+                   random.pick({0, 1}) == 1 ? "relu" : "none");
+  FusedLayer small = large;
+  const Ints split = {filters, repeats[1], distinct, 3, 3};
+  small.layer.weight = aten(
+      "sum.dim_IntList", aten("reshape", large.layer.weight, kr::IntList(split)), kr::IntList({1}));
+  const Array expected = small.reference(few);
+  const double largest = *std::max_element(expected.values.begin(), expected.values.end());
+  for (const uint32_t threads : {1, 2}) {
+    INFO("input ", sizes, ", filters ", filters, ", padding ", padding, ", threads ", threads);
+    const kr::Scope scope({.threads = threads});
+    CHECK(distance(large.run(input), expected) < 4e-6 * largest);
+  }
+}
+
 }  // namespace
 
 TEST_CASE("convolution is right for any rank, window, groups and strides") {
@@ -188,4 +275,73 @@ TEST_CASE("threads that run one convolution at once do not disturb one another")
       CHECK(distance(out, expected) == 0);
     }
   }
+}
+
+TEST_CASE("fused convolution is right for any window, groups, layout and ending") {
+  constexpr std::array activations = {"none", "relu", "relu6", "hardswish", "tanh"};
+  RandomLayers random;
+  for (int i = 0; i < 300; ++i) {
+    const bool is_depthwise = i % 3 == 0;
+    const int64_t width = random.pick({1, 5, 8, 16, 27, 48, 75});
+    Layer layer{{}, {}, {}, {}, {}, false, {}, is_depthwise ? width : random.pick({1, 1, 2})};
+    Ints weight = {is_depthwise ? width : width * layer.groups,
+                   is_depthwise ? 1 : random.pick({1, 3, 6})};
+    Ints sizes = {random.pick({1, 1, 2}), weight[1] * layer.groups};
+    for (int64_t rank = random.pick({1, 2, 2}); rank > 0; --rank) {
+      weight.push_back(random.pick({1, 1, 2, 3, 5}));
+      layer.stride.push_back(random.pick({1, 1, 2, 3}));
+      layer.dilation.push_back(random.pick({1, 1, 2, 4}));
+      layer.padding.push_back(random.pick({0, 0, 1, 2, 3}));
+      const int64_t reach = layer.dilation.back() * (weight.back() - 1) - 2 * layer.padding.back();
+      sizes.push_back(1 + std::max<int64_t>(reach, 0) + random.pick({0, 1, 4, 7}));
+    }
+    layer.weight = random.tensor(weight);
+    const FusedLayer fused = random.fused(layer, sizes, activations[i % activations.size()]);
+    INFO("input ", sizes, ", weight ", weight, ", stride ", layer.stride, ", padding ",
+         layer.padding, ", dilation ", layer.dilation, ", groups ", layer.groups);
+    const Tensor input = random.tensor(sizes);
+    const Tensor out = fused.run(input);
+    CHECK((out.stride(1) == 1 || out.size(1) == 1));
+    CHECK(distance(out, fused.reference(input)) < 1e-6);
+  }
+}
+
+TEST_CASE("fused convolution is right across blocks of pixels and threads") {
+  RandomLayers random;
+  const Ints sizes = {3, 20, 23, 19};
+  for (const int64_t groups : {10, 20}) {
+    const FusedLayer fused = random.fused(
+        {.weight = random.tensor({20, 20 / groups, 3, 3}), .padding = {1, 1}, .groups = groups},
+        sizes, "relu");
+    const Tensor input = random.tensor(sizes);
+    const Array expected = fused.reference(input);
+    for (const uint32_t threads : {1, 2}) {
+      const kr::Scope scope({.threads = threads});
+      CHECK(distance(fused.run(input), expected) == 0);
+    }
+  }
+}
+
+TEST_CASE("fused convolution is accurate in the large 3x3 layers that take Winograd's algorithm") {
+  RandomLayers random;
+  check_large_layer(random, {1, 128, 7, 7}, 96, {1, 1});
+  check_large_layer(random, {1, 135, 13, 10}, 43, {0, 2});
+  check_large_layer(random, {2, 27, 30, 21}, 24, {1, 0});
+  for (const int64_t tiles : {5, 7, 9, 11, 13, 14}) {
+    check_large_layer(random, {1, 198, 4, 4 * tiles - tiles % 4}, 35, {1, 1});
+  }
+}
+
+TEST_CASE("fused convolution keeps a NaN through its activation") {
+  const Tensor input = small_integers({1, 2, 3, 3});
+  set_element(input, {0, 1, 1, 1}, NAN);
+  for (const std::string_view activation : {"relu", "relu6", "hardswish"}) {
+    const FusedLayer fused{{.weight = small_integers({9, 2, 1, 1})}, {}, {}, activation};
+    CHECK(distance(fused.run(input), fused.reference(input)) < 1e-6);
+  }
+}
+
+TEST_CASE("fused convolution of an empty batch is empty") {
+  const FusedLayer fused{{.weight = small_integers({4, 3, 2, 2})}};
+  CHECK(sizes_of(fused.run(small_integers({0, 3, 5, 5}))) == Ints{0, 4, 4, 4});
 }

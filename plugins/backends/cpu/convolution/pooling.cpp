@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <limits>
 
-#include "dense/kernels.hpp"
 #include "dense/scratch.hpp"
 #include "engines/elements.hpp"
+#include "families.hpp"
 #include "simd/routines.hpp"
 #include "threads.hpp"
 

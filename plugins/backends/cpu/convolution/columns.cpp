@@ -1,8 +1,9 @@
 // Convolution as a matrix product. One side is an image, and the other has a position for each
 // window on it: the result in a plain convolution, the input in a transposed one.
+#include "convolution/columns.hpp"
+
 #include <algorithm>
 
-#include "dense/convolution.hpp"
 #include "dense/product.hpp"
 #include "dense/scratch.hpp"
 #include "engines/elements.hpp"

@@ -1,3 +1,4 @@
+// The convolutions that have no vector kernel: transposed ones, and those of float64 or int64.
 #pragma once
 
 #include <keyrail/call.hpp>

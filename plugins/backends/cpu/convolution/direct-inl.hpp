@@ -1,0 +1,196 @@
+// Convolution straight from the input, a tile of pixels by a panel of filters at a time. See
+// Note [Regions] and Note [Filter panels].
+
+namespace keyrail::cpu::HWY_NAMESPACE::convolution {
+
+inline void pack_panel(float* packed, const float* weight, const Layer& layer, const Panel& panel) {
+  // More filters at a time would evict one another from the cache.
+  constexpr int64_t together = 8;
+  const int64_t taps = layer.taps();
+  const int64_t channels = layer.inputs_per_group();
+  const int64_t depth = layer.depth();
+  float* const rows = packed + panel.offset;
+  if (panel.filters < panel.width) {
+    std::fill_n(rows, depth * panel.width, 0.0F);
+  }
+  for (int64_t first = 0; first < panel.filters; first += together) {
+    const int64_t count = std::min(together, panel.filters - first);
+    const float* from = weight + (panel.first_filter + first) * depth;
+    for (int64_t channel = 0; channel < channels; ++channel) {
+      for (int64_t tap = 0; tap < taps; ++tap, ++from) {
+        float* const to = rows + (tap * channels + channel) * panel.width + first;
+#pragma GCC unroll 8
+        for (int64_t i = 0; i < count; ++i) {
+          to[i] = from[i * depth];
+        }
+      }
+    }
+  }
+}
+
+// Fetches what follows a panel, a little at each step, while the panel is in use.
+struct Lookahead {
+  HWY_INLINE void advance() {
+    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
+    address += step;
+  }
+
+  uintptr_t address;
+  uintptr_t step;
+};
+
+// A panel, and the input from its first channel.
+struct PanelJob {
+  const float* input;
+  const float* rows;
+  size_t filters;
+  Lookahead lookahead;
+  Finisher finisher;
+};
+
+template <class Lanes>
+HWY_INLINE Lanes lanes_of(const PanelJob& job) {
+  if constexpr (std::same_as<Lanes, Part>) {
+    return Part{job.filters};
+  } else {
+    return Whole();
+  }
+}
+
+// One row of the panel. A depthwise filter meets its own channel, and the others all meet one.
+template <bool is_depthwise, int pixels, int vectors, class Lanes>
+HWY_INLINE void add_products(Vector* sums, const float* const (&windows)[pixels], int64_t offset,
+                             const float* row, Lanes lanes) {
+  Vector weights[vectors];
+#pragma GCC unroll 4
+  for (int j = 0; j < vectors; ++j) {
+    weights[j] = Whole::load(row + j * vector_length);
+  }
+#pragma GCC unroll 8
+  for (int i = 0; i < pixels; ++i) {
+#pragma GCC unroll 4
+    for (int j = 0; j < vectors; ++j) {
+      const Vector value = is_depthwise ? lanes.load(windows[i] + offset + j * vector_length)
+                                        : splat(windows[i][offset]);
+      sums[i * vectors + j] = MulAdd(value, weights[j], sums[i * vectors + j]);
+    }
+  }
+}
+
+template <bool is_depthwise, int pixels, int vectors, class Lanes>
+HWY_NOINLINE void convolve_strip(PanelJob& job, const Strip& strip) {
+  constexpr int count = pixels * vectors;
+  constexpr int64_t width = vectors * vector_length;
+  // A small tile keeps several sets of sums, or each addition would wait for the one before.
+  constexpr int sets = is_depthwise || count >= 8 ? 1 : (count > 2 ? 2 : 4);
+  const Lanes lanes = lanes_of<Lanes>(job);
+  const auto& [outer, middle, inner] = strip.region->loops;
+  const int64_t input_step = inner.input_step;
+  const float* const first_row = job.rows + strip.region->first_row * width;
+  Lookahead lookahead = job.lookahead;
+
+  const Pixel* const end = strip.pixels + strip.tiles * pixels;
+  for (const Pixel* tile = strip.pixels; tile != end; tile += pixels) {
+    const float* windows[pixels];
+#pragma GCC unroll 8
+    for (int i = 0; i < pixels; ++i) {
+      windows[i] = job.input + tile[i].input;
+    }
+    Vector partial[sets * count];
+#pragma GCC unroll 32
+    for (Vector& sum : partial) {
+      sum = splat(0);
+    }
+    // A depthwise window has no loop over channels, and so only two.
+    for (int64_t i = 0; i < (is_depthwise ? 1 : outer.count); ++i) {
+      int64_t first_offset = i * outer.input_step;
+      const float* run = first_row + i * outer.row_step * width;
+      for (int64_t j = middle.count; j > 0; --j) {
+        int64_t offset = first_offset;
+        const float* row = run;
+        const float* const last = row + inner.count * width;
+        const auto step = [&](Vector* sums) KEYRAIL_VECTOR_LAMBDA {
+          add_products<is_depthwise, pixels, vectors>(sums, windows, offset, row, lanes);
+          offset += input_step;
+          row += width;
+          if constexpr (!is_depthwise) {
+            lookahead.advance();
+          }
+        };
+        while (sets > 1 && last - row >= sets * width) {
+#pragma GCC unroll 4
+          for (int set = 0; set < sets; ++set) {
+            step(partial + set * count);
+          }
+        }
+        while (row != last) {
+          step(partial);
+        }
+        first_offset += middle.input_step;
+        run += middle.row_step * width;
+      }
+    }
+    Vector sums[count];
+#pragma GCC unroll 32
+    for (int i = 0; i < sets * count; ++i) {
+      sums[i % count] = i < count ? partial[i] : Add(sums[i % count], partial[i]);
+    }
+    job.finisher.finish<vectors>(sums, 0, lanes, [&](int i) { return tile[i].out; });
+  }
+  job.lookahead = lookahead;
+}
+
+using StripFunctions = std::array<void (*)(PanelJob&, const Strip&), tile_pixels>;
+
+template <bool is_depthwise, int vectors, class Lanes = Whole>
+inline constexpr StripFunctions by_tile_size = {convolve_strip<is_depthwise, 1, vectors, Lanes>,
+                                                convolve_strip<is_depthwise, 2, vectors, Lanes>,
+                                                convolve_strip<is_depthwise, 3, vectors, Lanes>,
+                                                convolve_strip<is_depthwise, 4, vectors, Lanes>,
+                                                convolve_strip<is_depthwise, 5, vectors, Lanes>,
+                                                convolve_strip<is_depthwise, 6, vectors, Lanes>};
+
+template <bool is_depthwise>
+const StripFunctions& strip_functions(const Panel& panel) {
+  if constexpr (vector_length > 1) {
+    if (panel.filters < vector_length) {
+      return by_tile_size<is_depthwise, 1, Part>;
+    }
+  }
+  switch (panel.width / vector_length) {
+    case 1:
+      return by_tile_size<is_depthwise, 1>;
+    case 2:
+      return by_tile_size<is_depthwise, 2>;
+    case 3:
+      return by_tile_size<is_depthwise, std::min(3, panel_vectors)>;
+    default:
+      return by_tile_size<is_depthwise, panel_vectors>;
+  }
+}
+
+template <bool is_depthwise>
+void convolve(const Layer& layer, const LayerData& data, const PixelBlock& block,
+              const Panel& panel) {
+  const int64_t size = layer.depth() * panel.width;
+  const int64_t first_input = is_depthwise ? panel.first_filter : panel.first_input;
+  const float* const rows = data.weight + panel.offset;
+  PanelJob job{.input = data.input + first_input * layer.input.strides.channel,
+               .rows = rows,
+               .filters = static_cast<size_t>(panel.filters),
+               .lookahead = {},
+               .finisher = Finisher(layer, data, panel)};
+  // With fewer steps than rows, only a part of each panel is read.
+  if (!is_depthwise) {
+    const int64_t steps = std::max(block.steps(), layer.depth());
+    const int64_t first_row = steps > block.steps() ? block.strips()[0].region->first_row : 0;
+    job.lookahead = {reinterpret_cast<uintptr_t>(rows + size) + first_row * panel.width * 4,
+                     static_cast<uintptr_t>(divide_up(size * 4, steps))};
+  }
+  const StripFunctions& functions = strip_functions<is_depthwise>(panel);
+  for (const Strip& strip : block.strips()) {
+    functions[strip.pixels_per_tile - 1](job, strip);
+  }
+}
+
+}  // namespace keyrail::cpu::HWY_NAMESPACE::convolution

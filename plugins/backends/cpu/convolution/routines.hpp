@@ -1,0 +1,56 @@
+// The inner loops of convolution, compiled for each vector instruction set.
+#pragma once
+
+#include "convolution/panels.hpp"
+#include "convolution/regions.hpp"
+
+namespace keyrail::cpu {
+
+/// Some of a layer's tiles of 4×4 pixels, and where to work on them. See Note [Winograd].
+struct WinogradBlock {
+  static constexpr int64_t side = 4;
+  /// In a transformed tile or filter.
+  static constexpr int64_t points = 36;
+  /// The input channels that are multiplied at a time.
+  static constexpr int64_t slice = 64;
+  /// Keeps the matrices of different points out of one another's cache sets.
+  static constexpr int64_t gap = 16;
+
+  int64_t first_tile;
+  int64_t tiles;
+  /// [slice of channels][point][tile][channel in the slice]
+  float* inputs = nullptr;
+  /// [point][tile][filter in the panel]
+  float* sums = nullptr;
+  /// [6 points][channel in the slice][filter in the panel]
+  float* filters = nullptr;
+
+  int64_t input_point_stride() const { return tiles * slice + gap; }
+  int64_t sum_point_stride(int64_t width) const { return tiles * width + gap; }
+  static constexpr int64_t filter_point_stride(int64_t width) { return slice * width + 4 * gap; }
+};
+
+struct ConvolutionRoutines {
+  /// Floats in a vector.
+  int64_t lanes;
+  int64_t panel_width;
+
+  /// `weight` is contiguous, and has the layer's sizes.
+  void (*pack_panel)(float* packed, const float* weight, const Layer& layer, const Panel& panel);
+
+  /// Each gives one panel's channels of some pixels. A depthwise input has adjacent channels.
+  void (*convolve)(const Layer& layer, const LayerData& data, const PixelBlock& block,
+                   const Panel& panel);
+  void (*convolve_depthwise)(const Layer& layer, const LayerData& data, const PixelBlock& block,
+                             const Panel& panel);
+
+  /// The input has adjacent channels.
+  void (*transform_inputs)(const Layer& layer, const float* input, const WinogradBlock& block);
+  void (*convolve_transformed)(const Layer& layer, const LayerData& data,
+                               const WinogradBlock& block, const Panel& panel);
+};
+
+/// For the instruction set of `routines()`.
+const ConvolutionRoutines& convolution_routines();
+
+}  // namespace keyrail::cpu
