@@ -14,7 +14,9 @@ def pytest_addoption(parser):
         "--keyrail", type=Path, default=ROOT / "build/bin/keyrail", help="the command to test"
     )
     parser.addoption("--device", default="cpu", help="the device that runs the models")
-    parser.addoption("--whole-zoo", action="store_true", help="run all of test_zoo.py's models")
+    parser.addoption(
+        "--whole-zoo", action="store_true", help="run the slow models and the old releases too"
+    )
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,8 @@ import keyrail
 from comparison import TOLERANCE
 from silero import CHUNK, MODEL, babble
 
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+
 
 @pytest.fixture
 def ours(pytestconfig):

@@ -32,8 +32,8 @@ void check_network(const std::string& stem, const std::string& form) {
 
 TEST_CASE("networks match PyTorch, whichever release wrote them and however") {
   for (const char* form : {"scripted", "traced"}) {
-    check_network("pt_1.6/convnet", form);
-    check_network("pt_1.6/recurrent", form);
+    check_network("pt_1.5/convnet", form);
+    check_network("pt_1.5/recurrent", form);
   }
   for (const std::string& folder : folders) {
     for (const char* form : {"scripted", "traced", "frozen"}) {
@@ -44,11 +44,11 @@ TEST_CASE("networks match PyTorch, whichever release wrote them and however") {
   }
 }
 
-TEST_CASE("a trace runs on the inputs that it was made with") {
-  const kr::Method forward = archive("pt/convnet.traced.pt").method();
-  CHECK(sizes_of(forward.run(forward.sample_inputs()).tensor()) == Ints{2, 5});
-  CHECK(error_of([] { archive("pt/stream.pt").method().sample_inputs(); }) ==
-        Contains("no sample inputs"));
+TEST_CASE("an archive has no sample inputs, not even a trace") {
+  for (const char* name : {"pt/convnet.traced.pt", "pt/stream.pt"}) {
+    CHECK(error_of([&] { archive(name).method().sample_inputs(); }) ==
+          Contains("no sample inputs"));
+  }
 }
 
 TEST_CASE("state lasts from call to call, and another method can reset it") {

@@ -46,6 +46,16 @@ TEST_CASE("a quantised model is refused at load, with its operators and its cust
   CHECK(error == Contains("custom C++ classes: quantized.LinearPackedParamsBase"));
 }
 
+TEST_CASE("a custom class that only the code names is refused at load, with the rest") {
+  EditedModel edited("pt/stream.pt");
+  edited.records["code/__torch__/torch/classes/acme.py"] = "class Stack:\n  capsule : Capsule\n";
+  const std::string stack = "__torch__.torch.classes.acme.Stack";
+  edited.replace("gain = self.gain", kr::text("gain = ", stack, ".__new__(", stack, ")"), code)
+      .replace("torch.clone(", "ops.acme.blend(", code);
+  CHECK(edited.load_error() == Contains("custom C++ classes: acme.Stack"));
+  CHECK(edited.load_error() == Contains("no plugin provides: acme::blend"));
+}
+
 TEST_CASE("unknown operators are all listed at load, unless a branch may skip them") {
   EditedModel edited("pt/stream.pt");
   edited.replace("torch.mul(", "ops.acme.warp(", code)

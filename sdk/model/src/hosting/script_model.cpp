@@ -158,14 +158,9 @@ class ScriptModel : public kr_model {
       return tree;
     }
 
+    // A trace keeps the sizes of its inputs, but not their elements.
     std::vector<Value> sample_inputs() const override {
-      const auto& read = model_.code_->parts.sample_inputs;
-      std::vector<Value> saved = read && path_ == "forward" ? read() : std::vector<Value>();
-      if (saved.size() != input_count) {
-        fail(ErrorKind::not_found, "the model was saved with no sample inputs for ",
-             printable(name));
-      }
-      return saved;
+      fail(ErrorKind::not_found, "the model was saved with no sample inputs for ", printable(name));
     }
 
     std::string graph(kr_graph_format format) const override {

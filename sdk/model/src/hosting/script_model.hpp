@@ -11,8 +11,6 @@ struct ScriptParts {
   script::Bundle bundle;
   /// Optional. The methods of a class that the program can compile when they are first used.
   std::function<std::vector<std::string>(const script::Class&)> lazy_methods = {};
-  /// Optional. The flat inputs that were saved for "forward".
-  std::function<std::vector<Value>()> sample_inputs = {};
 };
 
 /// Places the weights on the settings' device, and prepares "forward".

@@ -1,5 +1,6 @@
 #include "archive_host.hpp"
 
+#include "needs.hpp"
 #include "old_operators.hpp"
 
 #include <charconv>
@@ -12,9 +13,7 @@ using script::HostKind;
 using script::HostObject;
 using script::Syntax;
 
-// An archive qualifies every name, so all its files share one scope.
-constexpr HostHandle archive_scope = 1;
-constexpr HostHandle old_operators_scope = 2;
+constexpr HostHandle old_operators_scope = archive_scope + 1;
 
 constexpr std::string_view constants_name = "CONSTANTS";
 
@@ -76,10 +75,11 @@ std::optional<HostObject> ArchiveHost::constant(std::string_view name) const {
   size_t index = 0;
   const char* end = name.data() + name.size();
   if (name.size() < 2 || name[0] != 'c' ||
-      std::from_chars(name.data() + 1, end, index).ptr != end || index >= constants_.size()) {
+      std::from_chars(name.data() + 1, end, index).ptr != end ||
+      index >= constants_.values.size()) {
     return std::nullopt;
   }
-  return constants_[index];
+  return constants_.values[index];
 }
 
 std::optional<HostObject> ArchiveHost::method(HostHandle owner, std::string_view name) {
@@ -98,6 +98,9 @@ std::optional<HostObject> ArchiveHost::member(HostHandle owner, std::string_view
   const Entity& entity = entities_.at(owner);
   if (entity.name == constants_name) {
     return constant(name);
+  }
+  if (is_custom(entity.name)) {
+    fail(ErrorKind::unsupported, printable(text(entity.name, ".", name)), " is a custom C++ class");
   }
   // A class can have a file too, for the hooks that its callers name as plain functions.
   if (auto defined = definition_in(entity.name, name)) {

@@ -7,16 +7,23 @@
 
 namespace keyrail::torchscript {
 
+/// An archive qualifies every name, so all its files share one scope.
+inline constexpr script::HostHandle archive_scope = 1;
+
+/// Those that the code calls CONSTANTS.c0, CONSTANTS.c1 and so on.
+struct Constants {
+  std::vector<script::HostObject> values;
+  /// Owns the trees of those that are containers.
+  std::vector<script::ParsedSource> displays;
+};
+
 /// It is used under the mutex of the compiler's program.
 class ArchiveHost : public script::Host {
  public:
   ArchiveHost(files::ZipArchive archive, int64_t version);
 
   Code& code() { return code_; }
-  /// Those that the code calls CONSTANTS.c0, CONSTANTS.c1 and so on.
-  void set_constants(std::vector<script::HostObject> constants) {
-    constants_ = std::move(constants);
-  }
+  void set_constants(Constants constants) { constants_ = std::move(constants); }
 
   /// Each takes a qualified name, and fails if the code defines no such class.
   script::HostObject find_class(std::string_view name);
@@ -48,7 +55,7 @@ class ArchiveHost : public script::Host {
 
   Code code_;
   int64_t version_;
-  std::vector<script::HostObject> constants_;
+  Constants constants_;
   /// A handle is a place here.
   std::deque<Entity> entities_;
   std::map<std::pair<std::string, const script::Tree*>, script::HostHandle> handles_;

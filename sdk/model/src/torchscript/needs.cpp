@@ -21,9 +21,9 @@ constexpr std::string_view quantising_prefixes[] = {
     "quantize", "dequantize", "fake_quantize", "_make_per_",
     "int_repr", "q_",         "fbgemm_",       "_empty_affine_quantized"};
 
-bool is_custom(const PickleObject& object) {
+bool is_custom_class(const PickleObject& object) {
   return object.kind == PickleObject::Kind::script_class &&
-         object.value.as<std::string_view>().starts_with(custom_prefix);
+         is_custom(object.value.as<std::string_view>());
 }
 
 bool is_registered(const std::string& name_space, const std::string& name) {
@@ -50,7 +50,7 @@ class Needs {
   }
 
   void add(const PickleObject& object) {
-    if (is_custom(object)) {
+    if (is_custom_class(object)) {
       add(std::string(object.value.as<std::string_view>()));
     } else if (object.kind == PickleObject::Kind::quantised) {
       has_quantised_tensors_ = true;
@@ -79,7 +79,7 @@ class Needs {
       const std::string tail = rest.substr(std::min(dot + 1, rest.size()));
       return std::pair(rest.substr(0, dot), tail.substr(0, tail.find('.')));
     };
-    if (name.starts_with(custom_prefix)) {
+    if (is_custom(name)) {
       const auto [name_space, custom] = pair_after(custom_prefix);
       classes_.insert(text(name_space, ".", custom));
     } else if (name.starts_with("ops.")) {
@@ -95,7 +95,7 @@ class Needs {
   void add_operator(const std::string& name_space, const std::string& name) {
     const bool is_aten = name_space == "aten";
     const auto begins_name = [&](std::string_view prefix) { return name.starts_with(prefix); };
-    Names* kind = is_aten || name_space == "prim" ? nullptr : &operators_;
+    Names* kind = is_aten || name_space == "prim" || name_space == "cuda" ? nullptr : &operators_;
     if (is_aten && std::ranges::count(autograd_functions, name) > 0) {
       autograd_.insert("torch." + name);
     } else if (is_aten ? std::ranges::any_of(quantising_prefixes, begins_name)
@@ -117,9 +117,15 @@ class Needs {
 
 }  // namespace
 
+// Streams and events are built in.
+bool is_custom(std::string_view name) {
+  return name.starts_with(custom_prefix) &&
+         !text(name.substr(custom_prefix.size()), ".").starts_with("cuda.");
+}
+
 bool holds_foreign_objects(const files::PickleHeap& heap) {
   return std::ranges::any_of(heap.objects(), [](const PickleObject& object) {
-    return is_custom(object) || object.kind == PickleObject::Kind::quantised;
+    return is_custom_class(object) || object.kind == PickleObject::Kind::quantised;
   });
 }
 

@@ -7,6 +7,9 @@
 
 namespace keyrail::torchscript {
 
+/// Whether a qualified name is that of a custom C++ class, or of the namespace that holds one.
+bool is_custom(std::string_view name);
+
 /// Whether the pickle holds a quantised tensor or an object of a custom class.
 bool holds_foreign_objects(const files::PickleHeap& heap);
 

@@ -28,41 +28,61 @@ bool is_plain(const PickleObject& object) {
   return object.kind == Kind::leaf || object.kind == Kind::device;
 }
 
+// A container becomes the source of a display, so that the compiler works out its type. Its leaves
+// become further constants, which keeps their text out of that source.
 class ConstantReader {
  public:
-  HostObject read(const PickleObject& object, size_t depth) {
+  Constants read(const PickleObject& tuple) {
+    const auto given = tuple.members(0);
+    constants_.values.resize(given.size());
+    for (size_t i = 0; i < given.size(); ++i) {
+      HostObject constant = is_plain(*given[i]) ? leaf(*given[i]) : container(*given[i]);
+      constants_.values[i] = std::move(constant);
+    }
+    return std::move(constants_);
+  }
+
+ private:
+  static HostObject leaf(const PickleObject& object) {
+    if (!is_plain(object)) {
+      return {.kind = HostKind::opaque, .name = "an object that was frozen into the code"};
+    }
+    return {.kind = HostKind::constant, .value = value_of(object)};
+  }
+
+  HostObject container(const PickleObject& object) {
+    std::string display;
+    write(object, display, 0);
+    constants_.displays.push_back(script::parse_expression("constants.pkl", std::move(display)));
+    return {.kind = HostKind::expression,
+            .handle = archive_scope,
+            .tree = &constants_.displays.back().root()};
+  }
+
+  void write(const PickleObject& object, std::string& display, size_t depth) {
     check_depth(depth);
     text_ += object.value.kind() == KR_STRING ? object.value.raw().size : 0;
     if (++count_ > files::max_pickle_values || text_ > files::max_pickle_text) {
       files::fail_pickle_size();
     }
-    if (is_plain(object)) {
-      return {.kind = HostKind::constant, .value = value_of(object)};
+    const std::string_view brackets = object.kind == Kind::tuple  ? "()"
+                                      : object.kind == Kind::list ? "[]"
+                                      : object.kind == Kind::dict ? "{}"
+                                                                  : "";
+    if (brackets.empty()) {
+      display += text("CONSTANTS.c", constants_.values.size());
+      constants_.values.push_back(leaf(object));
+      return;
     }
-    if (object.kind != Kind::tuple && object.kind != Kind::list) {
-      return {.kind = HostKind::opaque,
-              .name = "a dict or an object that was frozen into the code"};
+    display += brackets.front();
+    for (size_t i = 0; i < object.items.size(); ++i) {
+      write(*object.items[i], display, depth + 1);
+      display += object.kind == Kind::dict && i % 2 == 0 ? ':' : ',';
     }
-    HostObject tuple{.kind = HostKind::tuple};
-    tuple.items.reserve(object.items.size());
-    for (const PickleObject* item : object.items) {
-      tuple.items.push_back(read(*item, depth + 1));
-    }
-    return object.kind == Kind::list ? as_list(std::move(tuple)) : tuple;
+    display += brackets.back();
   }
 
- private:
-  static HostObject as_list(HostObject tuple) {
-    Data items;
-    for (const HostObject& item : tuple.items) {
-      if (item.kind != HostKind::constant) {
-        return tuple;
-      }
-      items.push_back(Datum::from(item.value.raw()));
-    }
-    return {.kind = HostKind::constant, .value = to_value(Datum::new_list(std::move(items)))};
-  }
-
+  Constants constants_;
   size_t count_ = 0;
   size_t text_ = 0;
 };
@@ -218,9 +238,7 @@ class ObjectReader {
 
 }  // namespace
 
-std::vector<HostObject> read_constants(const PickleObject& tuple) {
-  return ConstantReader().read(tuple.expect(Kind::tuple), 0).items;
-}
+Constants read_constants(const PickleObject& tuple) { return ConstantReader().read(tuple); }
 
 Datum read_module(const PickleObject& root, ArchiveHost& host, script::Compiler& compiler,
                   script::Machine& machine, const model::Progress& progress) {

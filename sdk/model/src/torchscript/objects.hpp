@@ -9,7 +9,7 @@
 namespace keyrail::torchscript {
 
 /// What `constants.pkl` holds.
-std::vector<script::HostObject> read_constants(const files::PickleObject& tuple);
+Constants read_constants(const files::PickleObject& tuple);
 
 /// The module in `data.pkl`, on the host. Each value is checked against its attribute's type, and
 /// `machine` runs any `__setstate__`.

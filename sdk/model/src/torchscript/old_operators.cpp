@@ -5,6 +5,7 @@ namespace {
 
 // Dividing integers gave an integer, `full` gave floats whatever it was filled with, and `steps`
 // had a default. Version 10 gave `gelu` an argument, whose default is the old meaning.
+// Old releases wrote `x.float()` as `_cast_Float`, which Keyrail does not have as an operator.
 constexpr std::string_view source = R"(
 def div(self: Tensor, other: Tensor) -> Tensor:
   if torch.is_floating_point(self) or torch.is_floating_point(other):
@@ -58,6 +59,30 @@ def logspace(start: number, end: number, steps: Optional[int] = None, base: floa
 def logspace_out(start: number, end: number, steps: Optional[int] = None, base: float = 10.0, *,
                  out: Tensor) -> Tensor:
   return torch.logspace(start, end, 100 if steps is None else steps, base, out=out)
+
+def cast_byte(self: Tensor, non_blocking: bool = False) -> Tensor:
+  return torch.to(self, 0)
+
+def cast_char(self: Tensor, non_blocking: bool = False) -> Tensor:
+  return torch.to(self, 1)
+
+def cast_short(self: Tensor, non_blocking: bool = False) -> Tensor:
+  return torch.to(self, 2)
+
+def cast_int(self: Tensor, non_blocking: bool = False) -> Tensor:
+  return torch.to(self, 3)
+
+def cast_long(self: Tensor, non_blocking: bool = False) -> Tensor:
+  return torch.to(self, 4)
+
+def cast_half(self: Tensor, non_blocking: bool = False) -> Tensor:
+  return torch.to(self, 5)
+
+def cast_float(self: Tensor, non_blocking: bool = False) -> Tensor:
+  return torch.to(self, 6)
+
+def cast_double(self: Tensor, non_blocking: bool = False) -> Tensor:
+  return torch.to(self, 7)
 )";
 
 struct Change {
@@ -66,6 +91,8 @@ struct Change {
   int64_t version;
   std::string_view old_form;
 };
+
+constexpr int64_t never = INT64_MAX;
 
 constexpr Change changes[] = {
     {"aten::div", 4, "div"},
@@ -78,6 +105,14 @@ constexpr Change changes[] = {
     {"aten::linspace", 8, "linspace_out"},
     {"aten::logspace", 9, "logspace"},
     {"aten::logspace", 9, "logspace_out"},
+    {"aten::_cast_Byte", never, "cast_byte"},
+    {"aten::_cast_Char", never, "cast_char"},
+    {"aten::_cast_Short", never, "cast_short"},
+    {"aten::_cast_Int", never, "cast_int"},
+    {"aten::_cast_Long", never, "cast_long"},
+    {"aten::_cast_Half", never, "cast_half"},
+    {"aten::_cast_Float", never, "cast_float"},
+    {"aten::_cast_Double", never, "cast_double"},
 };
 
 }  // namespace

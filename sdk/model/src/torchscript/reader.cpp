@@ -5,8 +5,6 @@
 #include "needs.hpp"
 #include "objects.hpp"
 
-#include <keyrail/operator.hpp>
-
 #include <algorithm>
 #include <charconv>
 
@@ -45,36 +43,6 @@ const PickleObject& read_record(const ZipArchive& archive, std::string_view name
   return read_script_pickle(archive.read(record).text(), storage, heap);
 }
 
-void add_leaves(const files::Pickled& tree, std::vector<Value>& leaves) {
-  if (tree.kind == files::Pickled::Kind::leaf) {
-    leaves.push_back(tree.leaf);
-  }
-  for (const files::Pickled& item : tree.items) {
-    add_leaves(item, leaves);
-  }
-}
-
-// Recent versions of torch.jit.trace keep them, by the method's name.
-std::vector<Value> traced_inputs(const ZipArchive& archive) {
-  std::vector<Value> leaves;
-  if (archive.contains("traced_inputs.pkl")) {
-    PickleHeap heap;
-    const files::Pickled methods = unfold(read_record(archive, "traced_inputs", heap));
-    for (size_t i = 0; i < methods.keys.size(); ++i) {
-      if (methods.keys[i].leaf.as<std::string_view>() == "forward") {
-        add_leaves(methods.items[i], leaves);
-      }
-    }
-  }
-  // They are mapped from the file, and a run may write to them.
-  for (Value& leaf : leaves) {
-    if (leaf.is_tensor()) {
-      leaf = Operator("aten::clone").call(leaf);
-    }
-  }
-  return leaves;
-}
-
 std::vector<std::string> public_methods(const ArchivedClass& archived) {
   std::vector<std::string> names = archived.method_names;
   std::erase_if(names, [&](const std::string& name) {
@@ -104,7 +72,6 @@ model::ScriptParts read_parts(const ZipArchive& archive, const std::shared_ptr<A
     const std::lock_guard lock(program->mutex());
     return public_methods(host->read_class(definition.name));
   };
-  parts.sample_inputs = [archive] { return traced_inputs(archive); };
   return parts;
 }
 

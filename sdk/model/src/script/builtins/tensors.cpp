@@ -115,9 +115,15 @@ TypeKind declared_items(Args a) {
   return type.kind();
 }
 
-Datum make_tensor(Args a) {
-  if (a.size() > 3 && a[3].boolean()) {
+void refuse_gradients(const Datum& requires_grad) {
+  if (requires_grad.boolean()) {
     fail(ErrorKind::unsupported, "requires_grad=True needs autograd, which Keyrail does not have");
+  }
+}
+
+Datum make_tensor(Args a) {
+  if (a.size() > 3) {
+    refuse_gradients(a[3]);
   }
   if (a[0].is(Kind::tensor)) {
     return convert(a[0], device_of(a[2], a), a[1], false);
@@ -263,6 +269,12 @@ constexpr Builtin table[] = {
     {"prim::index", "(self: Device) -> Optional[int]", index_of},
 
     {"prim::requires_grad", to_bool, never},
+    {"aten::requires_grad_", "(self: Tensor, requires_grad: bool = True) -> Tensor",
+     [](Args a) {
+       refuse_gradients(a[1]);
+       return a[0];
+     },
+     effect},
     {"prim::is_nested", to_bool, never},
     {"prim::is_sparse", to_bool, never},
     {"prim::is_sparse_csr", to_bool, never},

@@ -24,6 +24,11 @@ std::optional<Type> part_of(const std::optional<Type>& type, size_t index) {
   return type && index < type->parts().size() ? std::optional(type->part(index)) : std::nullopt;
 }
 
+// The language has no complex type. A tensor with no dimensions promotes as such a number does.
+Tensor imaginary_constant(double part) {
+  return Tensor::over(Tensor::of<double>({0, part}, {2}).storage(), DType::complex128, {});
+}
+
 }  // namespace
 
 Lowering::Visit::Visit(Lowering& lowering, const Tree& tree)
@@ -91,6 +96,8 @@ Term Lowering::compute(const Tree& tree, const std::optional<Type>& expected) {
       return builder_.constant(integer_value(tree));
     case Syntax::real:
       return builder_.constant(real_value(tree));
+    case Syntax::imaginary:
+      return builder_.constant(imaginary_constant(real_value(tree)));
     case Syntax::string:
       return builder_.constant(tree.text);
     case Syntax::true_literal:

@@ -11,7 +11,9 @@ import keyrail
 from comparison import TOLERANCE, relative_difference
 from model_cache import MODELS, exported
 
-pytestmark = pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore::DeprecationWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::torch.jit.TracerWarning", "ignore::DeprecationWarning"
+)
 
 # PyTorch cannot script the others, which come from Transformers.
 SCRIPTABLE = ["lstm", "mobilenet_v3", "resnet18", "vit"]
@@ -46,7 +48,7 @@ def test_matches_pytorch(model, keyrail_run, tmp_path, record_property):
 def test_an_old_archive_means_what_it_does_in_pytorch(version, tmp_path):
     path = tmp_path / "old.pt"
     with (
-        zipfile.ZipFile(Path(__file__).parents[1] / "fixtures/pt/changed.pt") as source,
+        zipfile.ZipFile(Path(__file__).parents[2] / "fixtures/pt/changed.pt") as source,
         zipfile.ZipFile(path, "w") as target,
     ):
         for name in source.namelist():
