@@ -66,13 +66,15 @@ def measure(arguments: argparse.Namespace) -> Results:
 
     bench = Bench(build, arguments.rounds)
     results = Results(processor(), arguments.rounds, bench.versions, [], [], [])
-    for threads in dict.fromkeys(arguments.threads) if models else ():
-        results.peaks.append(bench.peak(threads))
-        for model in models:
+    thread_counts = list(dict.fromkeys(arguments.threads))
+    if models:
+        results.peaks += map(bench.peak, thread_counts)
+    for model in models:
+        for threads in thread_counts:
             results.rows.append(row := bench.row(model, threads, sides))
             medians = (f"{side} {duration(each.median)}" for side, each in row.sides.items())
             print(f"{model.name}, {on_threads(threads)}: {', '.join(medians)}", file=sys.stderr)
-    results.growths += (bench.growth(scaling, arguments.threads[0]) for scaling in scalings)
+    results.growths += (bench.growth(scaling, thread_counts[0]) for scaling in scalings)
     return results
 
 

@@ -48,9 +48,7 @@ def chart(results: Results) -> str:
 
 def heading(results: Results, runtimes: list[str]) -> Iterator[str]:
     yield text(MARGIN, 30, f"Median latency on {results.processor}", 16, bold=True)
-    note = (
-        "Shorter is better. Each model has its own scale. The headline ratios are geometric means."
-    )
+    note = "Shorter is better. Each group of bars has its own scale. Ratios are geometric means."
     yield text(MARGIN, 48, note, 11, FAINT_INK)
     for i, runtime in enumerate(runtimes):
         left = MARGIN + i * LABEL_WIDTH

@@ -41,9 +41,12 @@ class Launch:
     def command(self) -> list[str]:
         runtime = runtime_of(self.side)
         cases = (self.case,) if self.case else CASE_FILES.get(runtime, ("model.case",))
-        files = (self.first_of(MODEL_FILES[runtime]), self.first_of(cases))
+        files = (self.model_file(), self.first_of(cases))
         options = ("optimized",) if self.side == OPTIMIZED else ()
         return list(map(str, (program_of(self.build, runtime), *files, self.threads, *options)))
+
+    def model_file(self) -> Path:
+        return self.first_of(MODEL_FILES[runtime_of(self.side)])
 
     def first_of(self, names: tuple[str, ...]) -> Path:
         folder = folder_of(self.model)

@@ -1,6 +1,8 @@
 """Gives the hosts their turns, and gathers what they report."""
 
+import functools
 import json
+import os
 import platform
 import re
 import statistics
@@ -48,12 +50,13 @@ class Bench:
         return Growth(name, threads, sizes, flops, medians, memories)
 
     def in_turn(self, launches: Sequence[Launch], starts: int = 1) -> list[Figures]:
+        for launch in launches:
+            read_afresh(launch.model_file())
         with ExitStack() as stack:
             # For each launch, a host from each start. The last of them takes the turns.
             started: list[list[Host]] = [[] for _ in launches]
             for _ in range(starts):
                 for launch, hosts in zip(launches, started, strict=True):
-                    read_into_page_cache(launch)
                     hosts.append(stack.enter_context(closing(Host(launch))))
                     check_results(launch, hosts[-1])
                     self.versions[runtime_of(launch.side)] = hosts[-1].version
@@ -63,11 +66,17 @@ class Bench:
             return [figures_of(hosts) for hosts in started]
 
 
-def read_into_page_cache(launch: Launch) -> None:
-    model = Path(launch.command()[1])
+@functools.cache
+def read_afresh(model: Path) -> None:
+    """Puts every side's file in the page cache in the same way.
+
+    How a file was read decides the size of its pages there, and so how much of it counts as
+    resident once it is mapped and partly used: for MiniLM, 28 MB more or less.
+    """
     # ONNX keeps its weights in a second file, whose name extends the model's.
     for path in (model, *model.parent.glob(f"{model.name}.*")):
         with path.open("rb", buffering=0) as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
             while file.read(1 << 20):
                 pass
 

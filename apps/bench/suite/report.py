@@ -25,7 +25,7 @@ def report(results: Results) -> str:
 
 def paragraphs(results: Results) -> Iterator[str]:
     runtimes = (with_version(results, name) for name in RUNTIMES if name in results.versions)
-    yield f"{', '.join(runtimes)}; {results.processor}; {results.rounds} rounds."
+    yield f"{', '.join(runtimes)}; {results.processor}; rounds: {results.rounds}."
     for peak in results.peaks:
         yield f"### Latency on {on_threads(peak.threads)}"
         yield (
