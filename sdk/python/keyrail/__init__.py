@@ -16,6 +16,7 @@ from . import (
     cuda,
     errors,
     fft,
+    jit,
     linalg,
     modes,
     nn,
@@ -83,6 +84,7 @@ from ._types import (
 )
 from .autograd import inference_mode, is_grad_enabled, no_grad, set_grad_enabled
 from .errors import OutOfMemoryError
+from .jit import save, script
 from .model import load
 from .modes import DispatchMode, FunctionMode, mode, no_dispatch, no_function, no_names, no_subclass
 

@@ -16,6 +16,14 @@ LEAF, TUPLE, LIST, DICT, OBJECT = range(5)
 FALLBACKS = {"warn": 0, "allow": 1, "error": 2}
 
 
+def _our_own(theirs: Any) -> Any:
+    """For a dtype or a device of PyTorch's."""
+    if type(theirs).__name__ == "device":
+        return _types.device(str(theirs))
+    name = str(theirs).replace("torch", "keyrail")
+    return next((dtype for dtype in _types.DTYPES if repr(dtype) == name), theirs)
+
+
 class _Codec:
     """Converts what is not a tensor, a number, a string, a list or a plain tuple."""
 
@@ -26,6 +34,8 @@ class _Codec:
         """Its kind, its content and the name of its class."""
         if _exchange.is_array(value):
             return LEAF, _creation.as_tensor(value), None
+        if type(value).__module__ == "torch" and type(value).__name__ in ("dtype", "device"):
+            return LEAF, _our_own(value), None
         if isinstance(value, Mapping):
             return DICT, dict(value), None
         name = next((name for name, cls in self._classes.items() if type(value) is cls), None)
@@ -160,6 +170,16 @@ class Model(_Module):
         self._model.cancel()
 
 
+def options_for(
+    device: _types.device | str | None, threads: int | None, fallback: str
+) -> tuple[str, int, int]:
+    """As the extension takes them."""
+    if threads is not None and threads < 1:
+        raise ValueError(f"the number of threads must be positive, got {threads}")
+    name = "" if device is None else str(_types.device(device))
+    return name, threads or 0, choice("fallback", fallback, FALLBACKS)
+
+
 def load(
     path: str | os.PathLike[str],
     device: _types.device | str | None = None,
@@ -172,10 +192,7 @@ def load(
 
     `wrap_weights` names a plugin's wrapper type, such as "int8_weight", for its weight matrices.
     """
-    if threads is not None and threads < 1:
-        raise ValueError(f"the number of threads must be positive, got {threads}")
+    options = options_for(device, threads, fallback)
     # Raises Python's own errors, such as FileNotFoundError.
     os.stat(path)  # noqa: PTH116
-    name = "" if device is None else str(_types.device(device))
-    policy = choice("fallback", fallback, FALLBACKS)
-    return Model(_C.load(os.fsencode(path), name, threads or 0, policy, wrap_weights or ""))
+    return Model(_C.load(os.fsencode(path), *options, wrap_weights or ""))

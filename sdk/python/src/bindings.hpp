@@ -14,5 +14,6 @@ void bind_overrides(nb::module_& module);
 void bind_modes(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_plugins(nb::module_& module);
+void bind_scripting(nb::module_& module);
 
 }  // namespace keyrail::python

@@ -1,10 +1,10 @@
 #include "handlers.hpp"
 
-#include <cxxabi.h>
 #include <keyrail/mode_stack.hpp>
 
 #include <unordered_map>
 
+#include "in_python.hpp"
 #include "overrides.hpp"
 #include "tensor_object.hpp"
 #include "values.hpp"
@@ -134,37 +134,6 @@ class Turn {
   NativeCall::Written written_;
   PythonCall call_;
 };
-
-kr_status report(const nb::python_error& error) {
-  const nb::object detail = nb::steal(PyObject_Str(error.value().ptr()));
-  const char* words = detail ? PyUnicode_AsUTF8(detail.ptr()) : nullptr;
-  PyErr_Clear();
-  std::string message =
-      text(Py_TYPE(error.value().ptr())->tp_name, ": ", words != nullptr ? words : "");
-  const kr_status status = api().fail(KR_ERROR_RUNTIME, message.c_str());
-  if (NativeCall* native = NativeCall::innermost()) {
-    native->keep(error.value(), std::move(message));
-  }
-  return status;
-}
-
-template <class Body>
-kr_status in_python(Body body) noexcept {
-  if (Py_IsInitialized() == 0) {
-    return api().fail(KR_ERROR_UNAVAILABLE,
-                      "the handler is written in Python, which has shut down");
-  }
-  const Locked locked;
-  return guarded([&] {
-    try {
-      return body();
-    } catch (const nb::python_error& error) {
-      return report(error);
-    } catch (const abi::__forced_unwind&) {
-      wait_for_exit();
-    }
-  });
-}
 
 template <kr_level level>
 kr_status serve_mode(void* reference, const kr_call* call, const kr_value* args, kr_value* slots) {

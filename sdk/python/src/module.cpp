@@ -107,4 +107,5 @@ NB_MODULE(_C, module) {  // NOLINT: the macro's own declarations
   python::bind_modes(module);
   python::bind_model(module);
   python::bind_plugins(module);
+  python::bind_scripting(module);
 }

@@ -35,6 +35,14 @@ Type Compiler::type(std::string_view annotation, HostHandle scope) {
   return unit_->annotation(annotation, scope).type;
 }
 
+void Compiler::require_subtype(const Type& actual, const Type& wanted, std::string_view what) {
+  const std::lock_guard lock(program_->mutex());
+  if (!unit_->is_subtype(actual, wanted)) {
+    fail(ErrorKind::type, printable(what), " must be of type ", wanted, ", not ", actual,
+         unit_->explain_misfit(actual, wanted));
+  }
+}
+
 Datum Compiler::constant(const HostObject& object) {
   const std::lock_guard lock(program_->mutex());
   return unit_->constant(object).datum;

@@ -19,6 +19,9 @@ class Compiler {
   Type type(const HostObject& annotation);
   /// The same for the text "Dict[str, int]".
   Type type(std::string_view annotation, HostHandle scope);
+  /// Fails, with the method that is amiss if `wanted` is an interface. `what` has the type
+  /// `actual`.
+  void require_subtype(const Type& actual, const Type& wanted, std::string_view what);
   /// The value of a constant, a tuple of constants, an enum's member or an expression of those.
   Datum constant(const HostObject& object);
 

@@ -146,8 +146,8 @@ class Host {
   virtual ~Host() = default;
 
   /// A free name in a function or an annotation. Without one, the compiler tries Python's built-ins
-  /// and then the archive dialect's: `torch`, `ops`, `Tensor`, `List`, `annotate` and so on. So an
-  /// archive answers only for `__torch__`, `CONSTANTS` and the functions of the same file.
+  /// and then the archive dialect's, such as `torch`, `ops` and `Tensor`. Any answer to the name
+  /// "Tensor.svd" says that the host's own tensors have that method, which Keyrail's lack.
   virtual std::optional<HostObject> global(HostHandle scope, std::string_view name) = 0;
   /// Of a name space. Or, of a type, whatever is not among its `attributes`: a method, a property,
   /// a constant, or an opaque object that says why an attribute was left out.

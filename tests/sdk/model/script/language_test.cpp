@@ -143,6 +143,16 @@ def f(x: int):
   CHECK(script.compile().graph.body.nodes.empty());
 }
 
+TEST_CASE("a comparison of constants is a constant") {
+  CHECK(outcome_of("def f():\n  return undefined if 2 > 5 or 1 == 2.0 or 'a' != 'a' else 1") ==
+        "1");
+}
+
+TEST_CASE("min and max take any number of numbers, and sum takes no tensors") {
+  CHECK(value_of("min(3, 1, 2), max(1, 2.5, 2), max([4, 5])") == "(1, 2.5, 5)");
+  CHECK(value_of("sum([torch.ones(())])") == Contains("sum() adds numbers"));
+}
+
 TEST_CASE("calls take keywords and defaults, and convert as TorchScript does") {
   CHECK(outcome_of(R"(
 def g(a: int, b: float = 0.5, *, sizes: BroadcastingList2[int] = 1, rest: List[str] = []):

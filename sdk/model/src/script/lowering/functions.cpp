@@ -27,6 +27,25 @@ std::optional<Annotation> annotation_of(Unit& unit, const HostFunction& function
   return written ? std::optional(unit.annotation(written, function.scope)) : std::nullopt;
 }
 
+std::optional<TypedDatum> default_of(Unit& unit, const HostFunction& function, const Tree& tree,
+                                     const std::optional<Annotation>& declared, bool is_overload) {
+  if (!tree[1]) {
+    return std::nullopt;
+  }
+  const HostObject written{
+      .kind = HostKind::expression, .handle = function.scope, .tree = &tree[1]};
+  const HostObject* evaluated = find_key(function.defaults, tree.text);
+  try {
+    return unit.constant(evaluated != nullptr ? *evaluated : written, declared, tree[1].range);
+  } catch (const CompileError&) {
+    // Overloads repeat their body's defaults, also those that do not fit them.
+    if (!is_overload) {
+      throw;
+    }
+    return std::nullopt;
+  }
+}
+
 void read_parameter(Unit& unit, const HostFunction& function, const Tree& tree,
                     Callable& callable) {
   if (!tree.is(Syntax::parameter) && !tree.is(Syntax::keyword_only)) {
@@ -34,15 +53,10 @@ void read_parameter(Unit& unit, const HostFunction& function, const Tree& tree,
   }
   std::optional<Annotation> declared = annotation_of(unit, function, tree.text, tree[0]);
   std::optional<Datum> default_value;
-  if (tree[1]) {
-    const HostObject written{
-        .kind = HostKind::expression, .handle = function.scope, .tree = &tree[1]};
-    const HostObject* evaluated = find_key(function.defaults, tree.text);
-    TypedDatum given =
-        unit.constant(evaluated != nullptr ? *evaluated : written, declared, tree[1].range);
-    default_value = std::move(given.datum);
+  if (auto given = default_of(unit, function, tree, declared, &function != callable.source)) {
+    default_value = std::move(given->datum);
     if (!declared) {
-      declared = {given.type.is(TypeKind::none) ? Type::optional(TypeKind::tensor) : given.type};
+      declared = {given->type.is(TypeKind::none) ? Type::optional(TypeKind::tensor) : given->type};
     }
   }
   const Annotation annotation = declared.value_or(Annotation{TypeKind::tensor});

@@ -26,6 +26,17 @@ void choose(Builder& builder, const std::vector<Overload>& overloads, const Actu
   }
 }
 
+// Its parameter may have given it a wider type, such as `number`.
+std::optional<Datum> known_argument(const Builder& builder, const Term& term) {
+  for (const TypeKind kind :
+       {TypeKind::integer, TypeKind::real, TypeKind::boolean, TypeKind::string}) {
+    if (std::optional<Datum> value = builder.known(term.as(kind))) {
+      return value;
+    }
+  }
+  return builder.known(term);
+}
+
 // Only small results are folded, and a failure is left for the run that reaches it.
 std::optional<Term> fold(Builder& builder, const Builtin& builtin, const Terms& inputs,
                          const Type& result) {
@@ -39,7 +50,7 @@ std::optional<Term> fold(Builder& builder, const Builtin& builtin, const Terms& 
   }
   Data arguments;
   for (const Term& input : inputs) {
-    std::optional<Datum> value = builder.known(input);
+    std::optional<Datum> value = known_argument(builder, input);
     if (!value || (value->is(Kind::string) && value->string().size() > max_string_size)) {
       return std::nullopt;
     }
@@ -105,6 +116,10 @@ Term add_operator(Builder& builder, const Choice& choice, const Actuals& actuals
 Term add_obstacle(Builder& builder, std::string_view name, std::string obstacle) {
   Node node = builder.node(NodeKind::call, {}, name);
   node.obstacle = std::move(obstacle);
+  // Whoever wrote the code may have misspelt it.
+  if (!builder.is_archived && builder.at.source != nullptr) {
+    node.obstacle += text(" (", printable(builder.at.file()), ", line ", builder.at.line(), ")");
+  }
   builder.add(std::move(node));
   return builder.doom();
 }

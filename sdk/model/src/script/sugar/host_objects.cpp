@@ -125,20 +125,6 @@ class Opaque : public Sugar {
   std::string description_;
 };
 
-// `_pair` and its kin are closures of one function, which only their `n` tells apart.
-SugarPtr repeater(Builder& builder, const HostObject& function) {
-  const HostHandle scope = builder.unit.source_of(function.handle).scope;
-  const std::optional<HostObject> count = builder.unit.host().global(scope, "n");
-  if (!count || count->value.kind() != KR_INT) {
-    return std::make_shared<Function>(function);
-  }
-  const Leeway leeway{.broadcast = static_cast<uint32_t>(count->value.as<int64_t>())};
-  return callable_sugar("the function _ntuple", [leeway](Builder& inside, const Call& call) {
-    const Term given = call.positional(inside, "_ntuple", 1, 1)[0]->value(inside);
-    return sugar_of(convert(inside, given, Type::list(TypeKind::integer), "the argument", leeway));
-  });
-}
-
 Sugars each_sugar(Builder& builder, std::span<const HostObject> objects) {
   Sugars sugars(objects.size());
   std::ranges::transform(objects, sugars.begin(),
@@ -176,8 +162,7 @@ SugarPtr sugar_of(Builder& builder, const HostObject& object) {
       return sugar_of(builder, object.items.at(0))->item(builder, *index, {});
     }
     case HostKind::function:
-      return object.name.ends_with("._ntuple.<locals>.parse") ? repeater(builder, object)
-                                                              : std::make_shared<Function>(object);
+      return std::make_shared<Function>(object);
     case HostKind::boolean_dispatch:
       return std::make_shared<BooleanDispatch>(object);
     case HostKind::type:

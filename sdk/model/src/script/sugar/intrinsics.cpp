@@ -105,6 +105,36 @@ SugarPtr call_dict(Builder& builder, const Call& call) {
   return sugar_of(dict_of(builder, std::move(items)));
 }
 
+template <bool is_max>
+SugarPtr call_extreme(Builder& builder, const Call& call) {
+  const std::string_view op = is_max ? "prim::max" : "prim::min";
+  const Sugars given = call.positional(builder, op.substr(op.rfind(':') + 1), 1, SIZE_MAX);
+  if (given.size() == 1) {
+    return sugar_of(apply(builder, op, {given[0]->value(builder)}));
+  }
+  Term best = given[0]->value(builder);
+  for (const SugarPtr& other : std::span(given).subspan(1)) {
+    best = apply(builder, op, {best, other->value(builder)});
+  }
+  return sugar_of(best);
+}
+
+SugarPtr call_sum(Builder& builder, const Call& call) {
+  const Term items = only_value(builder, call, "sum");
+  const bool is_container = items.is(TypeKind::list) || items.is(TypeKind::tuple);
+  if (is_container && std::ranges::count(items.type.parts(), TypeKind::tensor, &Type::kind) > 0) {
+    builder.fail("sum() adds numbers. For tensors, use a loop or torch.stack(items).sum(0)");
+  }
+  return sugar_of(apply(builder, "aten::sum", {items}));
+}
+
+// torch.nn's `_pair` and its kin.
+template <uint32_t count>
+SugarPtr call_repeat(Builder& builder, const Call& call) {
+  return sugar_of(convert(builder, only_value(builder, call, "_ntuple"),
+                          Type::list(TypeKind::integer), "the argument", {.broadcast = count}));
+}
+
 SugarPtr call_getattr(Builder& builder, const Call& call) {
   const Sugars given = call.positional(builder, "getattr", 2, 3);
   const std::string name = constant_string(builder, *given[1], "the name given to getattr");
@@ -253,8 +283,21 @@ class ContextSugar : public Sugar {
   std::optional<Term> stream_;
 };
 
-// Nothing records gradients, and a script sees one device.
+// Nothing records gradients or profiles by a script's labels, and a script sees one device.
 SugarPtr idle_context(Builder& /*builder*/, const Call& /*call*/) {
+  return std::make_shared<ContextSugar>();
+}
+
+// It is always off, and code that needs full precision often says so.
+SugarPtr autocast_context(Builder& builder, const Call& call) {
+  const auto flag =
+      std::ranges::find(call.arguments, std::string_view("enabled"), &Argument::keyword);
+  const std::optional<Datum> is_on =
+      flag != call.arguments.end() ? builder.known(flag->sugar->value(builder)) : std::nullopt;
+  if (!is_on || !is_on->is(Kind::boolean) || is_on->boolean()) {
+    builder.fail("a script can only turn autocast off, with enabled=False. Cast its weights and ",
+                 "inputs instead");
+  }
   return std::make_shared<ContextSugar>();
 }
 
@@ -277,11 +320,14 @@ constexpr std::pair<std::string_view, Intrinsic> intrinsics[] = {
     {"builtins.isinstance", call_isinstance},
     {"builtins.len", call_len},
     {"builtins.list", call_list},
+    {"builtins.max", call_extreme<true>},
+    {"builtins.min", call_extreme<false>},
     {"builtins.range", call_range},
     {"builtins.reversed", call_reversed},
     {"builtins.setattr", call_setattr},
     {"builtins.slice", call_slice},
     {"builtins.str", call_str},
+    {"builtins.sum", call_sum},
     {"builtins.tuple", call_tuple},
     {"builtins.zip", call_zip},
     {"collections.OrderedDict", call_dict},
@@ -292,6 +338,10 @@ constexpr std::pair<std::string_view, Intrinsic> intrinsics[] = {
     {"torch._assert", call_assert},
     {"torch._fork", call_fork},
     {"torch._wait", call_wait},
+    {"torch._single", call_repeat<1>},
+    {"torch._pair", call_repeat<2>},
+    {"torch._triple", call_repeat<3>},
+    {"torch._quadruple", call_repeat<4>},
     {"torch.annotate", call_annotate},
     {"torch.fork", call_fork},
     {"torch.is_tensor", call_is_tensor},
@@ -304,6 +354,7 @@ constexpr std::pair<std::string_view, Intrinsic> intrinsics[] = {
     {"torch.is_tracing", always<false>},
     {"torch.is_compiling", always<false>},
     {"torch.is_exporting", always<false>},
+    {"torch.is_in_onnx_export", always<false>},
     {"torch.is_dynamo_compiling", always<false>},
     {"torch._get_tracing_state", always<false>},
     // Overrides are the dispatcher's work, operator by operator.
@@ -320,6 +371,9 @@ constexpr std::pair<std::string_view, Intrinsic> intrinsics[] = {
 
     {"torch.no_grad", idle_context},
     {"torch.inference_mode", idle_context},
+    {"torch.record_function", idle_context},
+    {"torch.autocast", autocast_context},
+    {"cuda.autocast", autocast_context},
     {"cuda.device", idle_context},
     {"cuda.stream", stream_context}};
 

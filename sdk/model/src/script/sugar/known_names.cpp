@@ -14,8 +14,6 @@ using Spelling = std::pair<std::string_view, std::string_view>;
 
 // Functions that stand for an operator or a built-in, though their names do not say which.
 constexpr Spelling aliases[] = {{"builtins.print", "prim::Print"},
-                                {"builtins.min", "prim::min"},
-                                {"builtins.max", "prim::max"},
                                 {"builtins.id", "prim::id"},
                                 {"builtins.all", "aten::all"},
                                 {"builtins.any", "aten::any"},
@@ -29,7 +27,6 @@ constexpr Spelling aliases[] = {{"builtins.print", "prim::Print"},
                                 {"builtins.pow", "aten::pow"},
                                 {"builtins.round", "aten::round"},
                                 {"builtins.sorted", "aten::sorted"},
-                                {"builtins.sum", "aten::sum"},
                                 {"math.remainder", "aten::mathremainder"},
                                 {"torch._list_with_default", "aten::list_with_default"},
                                 {"torch._no_grad_embedding_renorm_", "aten::embedding_renorm_"},
@@ -37,6 +34,7 @@ constexpr Spelling aliases[] = {{"builtins.print", "prim::Print"},
                                 {"torch._no_grad_normal_", "aten::normal_"},
                                 {"torch._no_grad_uniform_", "aten::uniform_"},
                                 {"torch._no_grad_zero_", "aten::zero_"},
+                                {"torch._unwrap_optional", "aten::_unwrap_optional"},
                                 {"torch.backward", "aten::backward"},
                                 {"torch.manual_seed", "aten::manual_seed"},
                                 {"torch.set_grad_enabled", "aten::set_grad_enabled"}};
@@ -208,8 +206,8 @@ SugarPtr named_sugar(std::string name, std::optional<HostHandle> members) {
 bool is_known_name(std::string_view name) {
   const std::string_view last = last_name(name);
   const std::string_view package = name.substr(0, name.size() - last.size());
-  const bool is_operator =
-      package == "torch." || package == "torch.functional." || name == "torch.autograd.grad";
+  const bool is_operator = package == "torch." || name == "torch.autograd.grad" ||
+                           (package == "torch.functional." && !last.starts_with('_'));
   return (is_operator && std::ranges::count(written_in_python, last) == 0) || is_closed(name) ||
          has_meaning(short_name_of(name));
 }

@@ -56,7 +56,11 @@ class Object : public ValueSugar {
         builder.constructing == nullptr && !builder.is_archived) {
       builder.fail("the submodule '", printable(name), "' cannot be replaced");
     }
-    const Term converted = convert(builder, value, type, text("the attribute '", name, "'"));
+    const std::string what = text("the attribute '", name, "'");
+    if (!builder.is_archived && conversion_cost(builder, value, type) >= narrowing_cost) {
+      builder.fail(what, " must be ", type, ", not ", value.type);
+    }
+    const Term converted = convert(builder, value, type, what);
     Node node = builder.node(NodeKind::set, {term_, converted}, name);
     node.index = static_cast<uint32_t>(*field);
     builder.add(std::move(node));

@@ -82,8 +82,10 @@ SugarPtr tensor_attribute(Builder& builder, const Term& tensor, std::string_view
   if (const std::string property = text("prim::", name); takes_first(builder, property, tensor)) {
     return sugar_of(apply(builder, property, {tensor}));
   }
-  // It may be a method that Keyrail lacks. Where it need not run, that is no error yet.
-  return builder.depth() > 1 ? bound_operator(op, tensor) : nullptr;
+  // One that only Keyrail lacks is no error where it need not run. A misspelt one is.
+  const bool is_real =
+      builder.is_archived || builder.unit.host().global(builder.scope, text("Tensor.", name));
+  return is_real ? bound_operator(op, tensor) : nullptr;
 }
 
 class PlainValue : public ValueSugar {
