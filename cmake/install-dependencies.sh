@@ -12,7 +12,7 @@ packages_for() {
   case "$1" in
     build)
       echo g++ cmake ninja-build ccache pkg-config python3 libboost-dev nlohmann-json3-dev \
-        libvalijson-dev libcli11-dev libhwy-dev libdnnl-dev zlib1g-dev libminizip-dev libkissfft-dev
+        libvalijson-dev libcli11-dev libhwy-dev zlib1g-dev libminizip-dev libkissfft-dev
       ;;
     python) echo python3-dev python3-venv ;;
     test) echo doctest-dev libboost-context-dev clang ;;

@@ -1,5 +1,5 @@
 # libtorch's side of the benchmarks. It is built apart, and runs in processes of its own, because
-# libtorch may bring another C++ runtime, OpenMP and oneDNN than those that Keyrail uses.
+# libtorch may bring another C++ runtime and OpenMP than those that Keyrail uses.
 cmake_minimum_required(VERSION 3.22)
 project(LibtorchBench LANGUAGES CXX)
 

@@ -10,8 +10,8 @@ keyrail_precompile(keyrail_cpu <keyrail/kernels.hpp> <keyrail/loop.hpp>)
 file(GLOB plain_loops CONFIGURE_DEPENDS copy.cpp engines/tile.cpp kernels/*.cpp)
 set_source_files_properties(${plain_loops} PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 # The vector routines say where they fuse a multiplication and an addition.
-set_source_files_properties(simd/routines.cpp convolution/routines.cpp
-                            PROPERTIES COMPILE_OPTIONS -ffp-contract=off
+file(GLOB_RECURSE vector_routines CONFIGURE_DEPENDS *routines.cpp)
+set_source_files_properties(${vector_routines} PROPERTIES COMPILE_OPTIONS -ffp-contract=off
                             SKIP_PRECOMPILE_HEADERS ON)
 add_dependencies(keyrail_cpu keyrail_fused)
 add_dependencies(demo_parts keyrail_cpu)

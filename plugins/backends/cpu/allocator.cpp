@@ -115,6 +115,51 @@ class BlockCache {
   uint64_t cached_bytes_ = 0;
 };
 
+uint64_t round_up(uint64_t count, uint64_t step) { return (count + step - 1) / step * step; }
+
+// Address space that is handed out once, from its start. Only the part in use takes memory.
+class Region {
+ public:
+  explicit Region(uint64_t nbytes)
+      : length_(nbytes + 2 * huge_page),
+        start_(mmap(nullptr, length_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
+    if (start_ != MAP_FAILED) {
+      next_ = round_up(reinterpret_cast<uintptr_t>(start_), huge_page);
+      end_ = next_ + nbytes;
+#ifdef MADV_HUGEPAGE
+      madvise(start_, length_, MADV_HUGEPAGE);
+#endif
+    }
+  }
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+  ~Region() {
+    if (start_ != MAP_FAILED) {
+      munmap(start_, length_);
+    }
+  }
+
+  bool has_room(uint64_t nbytes) const { return nbytes <= end_ - next_; }
+
+  void* take(uint64_t nbytes) {
+    return reinterpret_cast<void*>(std::exchange(next_, next_ + nbytes));
+  }
+
+  /// Returns the pages that lie wholly within a block to the system.
+  static void release(void* block, size_t nbytes) {
+    const auto page = static_cast<size_t>(getpagesize());
+    if (std::align(page, page, block, nbytes) != nullptr) {
+      madvise(block, nbytes / page * page, MADV_DONTNEED);
+    }
+  }
+
+ private:
+  uint64_t length_;
+  void* start_;
+  uintptr_t next_ = 0;
+  uintptr_t end_ = 0;
+};
+
 }  // namespace
 
 void* allocate_block(uint64_t nbytes) {
@@ -148,6 +193,30 @@ void free_block(void* block, uint64_t nbytes) noexcept {
   } else {
     std::free(block);
   }
+}
+
+std::shared_ptr<void> allocate_shared(uint64_t nbytes) {
+  return {allocate_block(nbytes), [nbytes](void* block) { free_block(block, nbytes); }};
+}
+
+std::shared_ptr<void> allocate_lasting(uint64_t nbytes) {
+  // A model whose blocks are all this small is not worth a huge page.
+  constexpr uint64_t least = uint64_t{64} << 10;
+  constexpr uint64_t region_bytes = 64 * huge_page;
+  if (nbytes < least || nbytes > physical_memory() || __asan_init != nullptr) {
+    return allocate_shared(nbytes);
+  }
+  nbytes = round_up(nbytes, alignment);
+  thread_local std::weak_ptr<Region> current;
+  std::shared_ptr<Region> region = current.lock();
+  if (!region || !region->has_room(nbytes)) {
+    region = std::make_shared<Region>(std::max(nbytes, region_bytes));
+    if (!region->has_room(nbytes)) {
+      return allocate_shared(nbytes);
+    }
+    current = region;
+  }
+  return {region->take(nbytes), [region, nbytes](void* block) { Region::release(block, nbytes); }};
 }
 
 uint64_t physical_memory() {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 namespace keyrail::cpu {
 
@@ -10,6 +11,12 @@ namespace keyrail::cpu {
 void* allocate_block(uint64_t nbytes);
 /// `nbytes` is what the block was allocated with.
 void free_block(void* block, uint64_t nbytes) noexcept;
+
+/// A block that is freed with its last owner.
+std::shared_ptr<void> allocate_shared(uint64_t nbytes);
+/// The same, for what is kept as long as a model. Such blocks lie side by side in huge pages, which
+/// are several times quicker to fill, and are not rounded up or kept for reuse.
+std::shared_ptr<void> allocate_lasting(uint64_t nbytes);
 
 /// In bytes; 0 when unknown.
 uint64_t physical_memory();

@@ -93,16 +93,4 @@ void detail::split_range(const Call& call, int64_t count, int64_t grain, RangeFu
   }
 }
 
-ThreadLimit::ThreadLimit(int count) : count_(count), outer_(omp_get_max_threads()) {
-  if (count_ != outer_) {
-    omp_set_num_threads(count_);
-  }
-}
-
-ThreadLimit::~ThreadLimit() {
-  if (count_ != outer_) {
-    omp_set_num_threads(outer_);
-  }
-}
-
 }  // namespace keyrail::cpu

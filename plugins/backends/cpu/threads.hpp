@@ -37,21 +37,4 @@ void parallel_for(const Call& call, int64_t count, int64_t grain, const Body& bo
   }
 }
 
-/// While it lives, a library that asks OpenMP how many threads to use is told `count`. That setting
-/// belongs to the calling thread, and the host's own value is put back.
-class ThreadLimit {
- public:
-  explicit ThreadLimit(int count);
-  explicit ThreadLimit(const Call& call) : ThreadLimit(thread_count(call)) {}
-  ThreadLimit(const ThreadLimit&) = delete;
-  ThreadLimit& operator=(const ThreadLimit&) = delete;
-  ~ThreadLimit();
-
-  int count() const { return count_; }
-
- private:
-  int count_;
-  int outer_;
-};
-
 }  // namespace keyrail::cpu

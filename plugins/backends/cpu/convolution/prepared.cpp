@@ -87,7 +87,7 @@ bool PreparedConvolution::is_real_time(const ConvolutionOperands& operands,
 
 PackedWeight PreparedConvolution::pack(const Call& call, const Tensor& weight) const {
   const Tensor filters = as_contiguous(call, weight, DType::float32);
-  auto packed = std::make_shared<Scratch<float>>(plan_.panels().packed_size());
+  auto packed = std::make_shared<PackedCopy>(weight, plan_.panels().packed_size());
   plan_.pack(call, packed->data(), filters.data<float>());
   return packed;
 }

@@ -10,15 +10,7 @@
 #include <utility>
 
 #include "simd/routines.hpp"
-
-#ifndef HWY_DISABLED_TARGETS
-#if HWY_ARCH_X86_64
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | (HWY_AVX3 - 1))
-#else
-#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
-#define HWY_COMPILE_ONLY_STATIC
-#endif
-#endif
+#include "simd/targets.hpp"
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE

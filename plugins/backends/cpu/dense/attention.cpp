@@ -1,152 +1,176 @@
-// Attention, a block of queries at a time, so that its scores never leave the cache.
+// Attention, a block of queries of one head at a time. attention-inl.hpp has the arithmetic.
+#include <keyrail/bind.h>
+
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "dense/kernels.hpp"
-#include "dense/product.hpp"
+#include "dense/matrix_routines.hpp"
 #include "dense/scratch.hpp"
 #include "dense/widening.hpp"
-#include "simd/routines.hpp"
 #include "threads.hpp"
 
 namespace keyrail::cpu {
 namespace {
 
-constexpr int64_t block_queries = 96;
-constexpr float masked = -std::numeric_limits<float>::infinity();
+// The floats that a thread works in, on its stack. Only very wide heads need more.
+constexpr int64_t usual_room = 12288;
 
 // A tensor that broadcasts to [batch, head, row, column], as one matrix for each head.
 template <class T>
 class Heads {
  public:
-  Heads() = default;
-  // If it has fewer than `heads`, each of them serves a run of neighbours.
+  // It has no data unless the tensor is of T. If that has fewer than `heads`, each of them serves a
+  // run of neighbours.
   Heads(const Tensor& tensor, int64_t heads) : heads_(heads) {
-    const auto stride = [&](int64_t d) {
-      return -d <= tensor.dim() && tensor.size(d) > 1 ? tensor.stride(d) : 0;
+    using Element = std::remove_const_t<T>;
+    if (!tensor || tensor.dtype() != dtype_of<Element>) {
+      return;
+    }
+    const auto stride = [&](int64_t d, int64_t otherwise) {
+      return -d <= tensor.dim() && tensor.size(d) > 1 ? tensor.stride(d) : otherwise;
     };
-    first_ = {tensor.data<std::remove_const_t<T>>(), stride(-2), tensor.stride(-1), stride(-4)};
-    head_stride_ = stride(-3);
+    first_ = {tensor.data<Element>(), stride(-2, 0), stride(-1, 0), stride(-4, 0)};
+    head_stride_ = stride(-3, 0);
     sharing_ = tensor.dim() >= 3 ? heads / tensor.size(-3) : 1;
   }
 
   // `index` counts the heads of all batches.
-  Matrices<T> from(int64_t index, int64_t row) const {
-    Matrices<T> matrix = first_.from(index / heads_, row, 0);
+  Matrices<T> at(int64_t index) const {
+    Matrices<T> matrix = first_.from(index / heads_, 0, 0);
     matrix.data += index % heads_ / sharing_ * head_stride_;
+    return matrix;
+  }
+
+  // For one row in each head: the rows of the result are those of the heads from `index` on.
+  Matrices<T> across(int64_t index) const {
+    Matrices<T> matrix = at(index);
+    matrix.row_stride = head_stride_;
     return matrix;
   }
 
  private:
   Matrices<T> first_;
-  int64_t heads_ = 1;
+  int64_t heads_;
   int64_t head_stride_ = 0;
   int64_t sharing_ = 1;
 };
 
-// What to add to the scores, with whole, adjacent rows. It is made once for the heads that share
-// it.
-Tensor additive_mask(const Call& call, const Tensor& mask, int64_t key_count) {
-  if (!mask ||
-      (mask.dtype() == DType::float32 && mask.size(-1) == key_count && mask.stride(-1) == 1)) {
-    return mask;
+struct Operands {
+  const Tensor& query;
+  const Tensor& key;
+  const Tensor& value;
+  const Tensor& mask;
+  bool is_causal;
+  float scale;
+};
+
+int64_t room_for(int64_t features, int64_t value_features) {
+  int64_t room = usual_room;
+  while (matrix_routines().queries_within(room, features, value_features) == 0) {
+    room *= 2;
   }
-  Dims sizes = mask.dim() > 0 ? Dims(mask.sizes()) : Dims{1};
-  const Dims strides = mask.dim() > 0 ? Dims(mask.strides()) : Dims{0};
-  for (size_t d = 0; d < sizes.size(); ++d) {
-    sizes[d] = strides[d] == 0 ? 1 : sizes[d];
-  }
-  const Tensor distinct = mask.restrided(sizes, strides, mask.storage_offset());
-  sizes.back() = key_count;
-  Tensor additive = Tensor::empty(sizes, DType::float32, mask.device());
-  copy_into(call, additive, distinct);
-  if (mask.dtype() == DType::boolean) {
-    for (float& item : std::span(additive.data<float>(), additive.numel())) {
-      item = item != 0 ? 0 : masked;
-    }
-  }
-  return additive;
+  return room;
 }
 
-// Scores become weights. If every key is masked they are all 0, not NaN.
-void weigh(float* scores, int64_t count) {
-  if (std::all_of(scores, scores + count, [](float score) { return score == masked; })) {
-    std::fill_n(scores, count, 0.0F);
-  } else {
-    routines().softmax(scores, scores, count);
-  }
-}
-
-void attend(const Call& call, const Tensor& result, const Tensor& query, const Tensor& key,
-            const Tensor& value, const Tensor& mask, bool is_causal, float scale) {
-  const int64_t heads = query.size(1);
-  const int64_t length = query.size(2);
-  const int64_t key_count = key.size(2);
-  const Heads<const float> queries(query, heads);
-  const Heads<const float> keys(key, heads);
-  const Heads<const float> values(value, heads);
-  const Heads<const float> masks = mask ? Heads<const float>(mask, heads) : Heads<const float>();
+// The tensors are float32, but for a boolean mask. The last stride of `result` is 1.
+void attend(const Call& call, const Tensor& result, const Operands& in) {
+  const int64_t heads = in.query.size(1);
+  const int64_t features = in.query.size(3);
+  const int64_t value_features = in.value.size(3);
+  const Heads<const float> queries(in.query, heads);
+  const Heads<const float> keys(in.key, heads);
+  const Heads<const float> values(in.value, heads);
+  const Heads<const float> added(in.mask, heads);
+  const Heads<const bool> allowed(in.mask, heads);
   const Heads<float> results(result, heads);
 
-  const int64_t blocks = divide_up(length, block_queries);
-  const int64_t block = divide_up(length, blocks);
-  const int64_t grain = grain_for(block * key_count * (query.size(3) + value.size(3)) / 8);
-  parallel_for(call, query.size(0) * heads * blocks, grain, [&](int64_t begin, int64_t end) {
-    const Scratch<float> scratch(block * key_count);
+  // The lone queries of heads that share their keys are taken together, and read them once.
+  const bool is_lone = in.query.size(2) == 1;
+  const int64_t group = is_lone ? heads / in.key.size(1) : 1;
+  const int64_t length = is_lone ? group : in.query.size(2);
+  const int64_t key_count = is_lone && in.is_causal ? 1 : in.key.size(2);
+  const int64_t room = room_for(features, value_features);
+  const int64_t block =
+      std::min(length, matrix_routines().queries_within(room, features, value_features));
+  const int64_t blocks = divide_up(length, block);
+
+  const auto attend_blocks = [&](int64_t begin, int64_t end) {
+    alignas(64) float on_stack[usual_room];
+    const Scratch<float> on_heap(room > usual_room ? room : 0);
     for (int64_t i = begin; i < end; ++i) {
-      const int64_t head = i / blocks;
+      const int64_t head = i / blocks * group;
       const int64_t first = i % blocks * block;
-      const int64_t rows = std::min(block, length - first);
-      const int64_t seen = is_causal ? std::min(key_count, first + rows) : key_count;
-      const Matrices<float> scores{scratch.data(), seen};
-      multiply(call, MatrixProduct<float>{.rows = rows,
-                                          .columns = seen,
-                                          .depth = query.size(3),
-                                          .left = queries.from(head, first),
-                                          .right = keys.from(head, 0).transposed(),
-                                          .out = scores,
-                                          .addend = masks.from(head, first),
-                                          .alpha = scale});
-      for (int64_t row = 0; row < rows; ++row) {
-        const int64_t visible = is_causal ? std::min(seen, first + row + 1) : seen;
-        weigh(&scores.at(row, 0), visible);
-        std::fill_n(&scores.at(row, visible), seen - visible, 0.0F);
-      }
-      multiply(call, MatrixProduct<float>{.rows = rows,
-                                          .columns = value.size(3),
-                                          .depth = seen,
-                                          .left = scores,
-                                          .right = values.from(head, 0),
-                                          .out = results.from(head, first)});
+      const auto rows_of = [&](const auto& tensor) {
+        return (is_lone ? tensor.across(head) : tensor.at(head)).from(0, first, 0);
+      };
+      matrix_routines().attend({.queries = std::min(block, length - first),
+                                .keys = key_count,
+                                .features = features,
+                                .value_features = value_features,
+                                .query = rows_of(queries),
+                                .key = keys.at(head),
+                                .value = values.at(head),
+                                .out = rows_of(results),
+                                .scale = in.scale,
+                                .added = rows_of(added),
+                                .allowed = rows_of(allowed),
+                                .first_sees = in.is_causal && !is_lone ? first + 1 : 0},
+                               room > usual_room ? on_heap.data() : on_stack);
     }
-  });
+  };
+  parallel_for(call, in.query.size(0) * heads / group * blocks,
+               grain_for(block * key_count * (features + value_features) / 8), attend_blocks);
+}
+
+// A mask of 16-bit floats as float32, with each of its distinct elements converted once.
+Tensor wide_mask(const Call& call, const Tensor& mask) {
+  if (!mask || !is_half(mask.dtype())) {
+    return mask;
+  }
+  Dims sizes = mask.sizes();
+  for (int64_t d = 0; d < mask.dim(); ++d) {
+    sizes[d] = mask.stride(d) == 0 ? 1 : sizes[d];
+  }
+  return widened(call, mask.restrided(sizes, mask.strides(), mask.storage_offset()));
 }
 
 // The shape rule lets only a `dropout_p` of 0 through, and has checked the counts of heads.
 void attention(const Call& call, const Tensor& out, const Tensor& query, const Tensor& key,
                const Tensor& value, const Tensor& mask, double /*dropout_p*/, bool is_causal,
                std::optional<double> scale, bool /*enable_gqa*/) {
+  if (out.numel() == 0 || key.numel() == 0) {
+    return fill(call, out, 0);
+  }
+  const auto factor = static_cast<float>(scale.value_or(1 / std::sqrt(query.size(3))));
+  if (out.dtype() == DType::float32) {
+    return attend(call, out, {query, key, value, mask, is_causal, factor});
+  }
   compute_wide(call, out, [&](const Tensor& result) {
-    if (key.numel() == 0) {
-      std::fill_n(result.data<float>(), result.numel(), 0.0F);
-      return;
-    }
-    attend(call, result, widened(call, query), widened(call, key), widened(call, value),
-           additive_mask(call, mask, key.size(2)), is_causal,
-           scale.value_or(1 / std::sqrt(query.size(3))));
+    attend(call, result,
+           {widened(call, query), widened(call, key), widened(call, value), wide_mask(call, mask),
+            is_causal, factor});
   });
+}
+
+bool fits_the_stack(Call& call) {
+  return room_for(call.arg<Tensor>(0).size(3), call.arg<Tensor>(2).size(3)) == usual_room;
 }
 
 }  // namespace
 
 // float64 is left to the decomposition.
 void add_attention_kernels(const Kernels& kernels) {
-  kernels.add(
+  const char* const schema =
       "aten::scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, "
       "Tensor? attn_mask=None, float dropout_p=0., bool is_causal=False, *, float? scale=None, "
-      "bool enable_gqa=False) -> Tensor",
-      attention, {.dtypes = dtype_set({DType::float16, DType::bfloat16, DType::float32})});
+      "bool enable_gqa=False) -> Tensor";
+  kernels.add(schema, attention,
+              {.dtypes = dtype_set({DType::float32}),
+               .prepare = prepare_with<fits_the_stack>,
+               .flags = KR_KERNEL_REAL_TIME});
+  kernels.add(schema, attention,
+              {.dtypes = dtype_set({DType::float16, DType::bfloat16, DType::float32})});
 }
 
 }  // namespace keyrail::cpu

@@ -3,30 +3,28 @@
 // Note [Panels]
 // The vector routine multiplies by one panel of the right matrix at a time: a few vectors' worth of
 // its columns, stored row after row. A weight is cut into panels once, and that one copy serves any
-// number of rows and threads. So a new sequence length costs neither a compilation nor a packing,
-// as it would with a oneDNN primitive.
+// number of rows and threads. The left matrix is read where it lies, so no product allocates.
 #include <algorithm>
-#include <cstring>
 
-#include "dense/onednn.hpp"
+#include "dense/matrix_routines.hpp"
 #include "dense/packed_weights.hpp"
-#include "dense/product.hpp"
 #include "dense/widening.hpp"
-#include "simd/routines.hpp"
 #include "threads.hpp"
 
 namespace keyrail::cpu {
 namespace {
 
-// A block of the left matrix and a slice of a panel fit in the L2 cache together.
-constexpr int64_t block_rows = 240;
-constexpr int64_t slice_depth = 512;
-// Below this many rows, reading the right matrix takes longer than the arithmetic.
+// A block of the left matrix is read again for each panel, and so must stay in the cache.
+constexpr int64_t block_rows = 32 * tile_rows;
+constexpr int64_t block_depth = 4096;
+// Floats in a slice of a panel that is packed on the stack.
+constexpr int64_t slice_size = 8192;
+// Up to this many rows, reading the right matrix takes longer than the arithmetic.
 constexpr int64_t few_rows = 2;
-// From this many multiplications in one matrix, oneDNN's cache blocking repays its overhead.
-constexpr double large_product = 1 << 24;
 // Multiplications that take as long as one of the steps that grain_for counts.
 constexpr int64_t multiplications_per_step = 8;
+// The elements of a weight that are packed before their pages are given back.
+constexpr int64_t packing_block = int64_t{1} << 20;
 
 bool is_few_dot_products(const MatrixProduct<float>& product) {
   return std::min(product.rows, product.columns) <= few_rows && product.left.column_stride == 1 &&
@@ -46,91 +44,98 @@ MatrixProduct<float> part_of(const MatrixProduct<float>& whole, int64_t row, int
           .alpha = whole.alpha};
 }
 
-// Calls `multiply_part(part, first_column)` for parts that are a panel wide and cover the product.
+// Covers the product with calls of `multiply_part(part, first_column)`. Parts start at a panel.
 template <class MultiplyPart>
 void for_each_part(const Call& call, const MatrixProduct<float>& product,
                    const MultiplyPart& multiply_part) {
-  const int64_t width = routines().dense.panel_width;
-  if (product.batches == 1 && product.rows <= block_rows && product.columns <= width &&
-      product.rows * product.depth < work_per_thread / multiplications_per_step) {
-    multiply_part(product, 0);
-    return;
+  const auto work_of = [&](int64_t rows, int64_t columns) {
+    return std::max(rows, few_rows) * columns * product.depth / multiplications_per_step;
+  };
+  if (product.batches == 1 && product.rows <= block_rows &&
+      work_of(product.rows, product.columns) < 2 * work_per_thread) {
+    return multiply_part(product, 0);
   }
+  const MatrixRoutines& simd = matrix_routines();
+  const int64_t width = product.rows <= few_rows ? simd.widest_tile : simd.panel_width;
   const int64_t across = divide_up(product.columns, width);
   // A narrow product has too few panels to go round, so its rows are shared out too.
   const int64_t down = std::max(divide_up(product.rows, block_rows),
                                 std::min(thread_count(call) / (product.batches * across),
                                          divide_up(product.rows, tile_rows)));
-  const int64_t rows = divide_up(divide_up(product.rows, down), tile_rows) * tile_rows;
+  const int64_t rows =
+      std::min(product.rows, divide_up(divide_up(product.rows, down), tile_rows) * tile_rows);
   const int64_t parts = across * divide_up(product.rows, rows);
-  const int64_t grain = grain_for(rows * width * product.depth / multiplications_per_step);
+  const int64_t grain = grain_for(work_of(rows, std::min(width, product.columns)));
   parallel_for(call, product.batches * parts, grain, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
+    for (int64_t i = begin; i < end;) {
+      const int64_t count = std::min(end - i, across - i % across);
       const int64_t column = i % across * width;
       const int64_t row = i % parts / across * rows;
-      multiply_part(part_of(product.batch(i / parts), row, rows, column, width), column);
+      multiply_part(part_of(product.batch(i / parts), row, rows, column, count * width), column);
+      i += count;
     }
   });
 }
 
-// Copies `columns` columns into a panel, and fills the rest of its width with zeros.
-void pack_panel(float* panel, Matrices<const float> source, int64_t depth, int64_t columns) {
-  const int64_t width = routines().dense.panel_width;
-  if (columns < width) {
-    std::fill_n(panel, depth * width, 0.0F);
-  }
-  if (source.column_stride == 1) {
-    for (int64_t k = 0; k < depth; ++k) {
-      std::memcpy(panel + k * width, &source.at(k, 0), columns * sizeof(float));
+// Multiplies in slices of at most `most` of the depth. `right_at(start, depth)` gives those rows of
+// the first panel.
+template <class RightAt>
+void multiply_in_slices(PanelProduct slice, int64_t most, const RightAt& right_at) {
+  const int64_t depth = slice.depth;
+  const int64_t step = depth <= most ? depth : divide_up(depth, divide_up(depth, most));
+  const Activation activation = slice.ending.activation;
+  for (int64_t start = 0;; start += step) {
+    const bool is_last = start + step >= depth;
+    slice.depth = std::min(step, depth - start);
+    slice.right = right_at(start, slice.depth);
+    slice.ending.activation = is_last ? activation : Activation::none;
+    matrix_routines().multiply_by_panels(slice);
+    if (is_last) {
+      return;
     }
-  } else {
-    routines().dense.gather_panel(panel, source, depth, columns);
+    slice.left = slice.left.from(0, 0, step);
+    slice.addend = slice.out;
+    slice.ending.bias = nullptr;
   }
 }
 
-// `slice_at(start, depth)` gives those rows of the panel, and what to prefetch meanwhile.
-template <class SliceAt>
-void multiply_by_slices(const MatrixProduct<float>& part, const SliceAt& slice_at) {
-  const int64_t step = divide_up(part.depth, divide_up(part.depth, slice_depth));
-  MatrixProduct<float> slice = part;
-  for (int64_t start = 0; start < part.depth; start += step) {
-    slice.depth = std::min(step, part.depth - start);
-    slice.left = part.left.from(0, 0, start);
-    const auto [panel, upcoming] = slice_at(start, slice.depth);
-    slice.right = panel;
-    routines().dense.multiply_by_panel(slice, upcoming);
-    slice.addend = part.out;
-  }
-}
-
-using Slice = std::pair<Matrices<const float>, std::span<const float>>;
-
-void multiply_unpacked_part(const MatrixProduct<float>& part, int64_t /*first_column*/) {
-  const DenseRoutines& dense = routines().dense;
+void multiply_unpacked(const MatrixProduct<float>& part, const Ending& ending) {
+  const MatrixRoutines& simd = matrix_routines();
+  const int64_t width = simd.panel_width;
   // Rows that lie far apart evict one another from the cache, which matters if they are read again.
-  const bool is_near = part.rows <= tile_rows || part.right.row_stride <= 2 * dense.panel_width;
-  if (part.right.column_stride == 1 && part.columns % dense.lanes == 0 && is_near) {
-    multiply_by_slices(part, [&](int64_t start, int64_t /*depth*/) {
-      return Slice(part.right.from(0, start, 0), {});
-    });
-    return;
+  const bool is_near = part.rows <= tile_rows || part.right.row_stride <= 2 * width;
+  if (part.right.column_stride == 1 && part.columns % simd.lanes == 0 && is_near) {
+    return multiply_in_slices(
+        {part, width, ending}, block_depth,
+        [&](int64_t start, int64_t /*depth*/) { return part.right.from(0, start, 0); });
   }
-  const Scratch<float> panel(std::min(part.depth, slice_depth) * dense.panel_width);
-  multiply_by_slices(part, [&](int64_t start, int64_t depth) {
-    pack_panel(panel.data(), part.right.from(0, start, 0), depth, part.columns);
-    return Slice({panel.data(), dense.panel_width}, {});
-  });
+  alignas(64) float slice[slice_size];
+  for (int64_t column = 0; column < part.columns; column += width) {
+    const MatrixProduct<float> narrow = part_of(part, 0, part.rows, column, width);
+    const auto pack = [&](int64_t start, int64_t depth) {
+      simd.pack_panel(slice, narrow.right.from(0, start, 0), depth, narrow.columns);
+      return Matrices<const float>{slice, width};
+    };
+    multiply_in_slices({narrow, 0, ending.from(column)}, slice_size / width, pack);
+  }
 }
 
-void copy_addend(const MatrixProduct<float>& product) {
-  for (int64_t row = 0; row < product.rows; ++row) {
-    float* const out = &product.out.at(row, 0);
-    if (product.addend.data == nullptr) {
-      std::fill_n(out, product.columns, 0.0F);
-    } else {
-      std::memmove(out, &product.addend.at(row, 0), product.columns * sizeof(float));
+// Packs the rows from `first_row` and the columns from `first_column` that `block` holds.
+void pack_block(const Call& call, float* panels, int64_t depth, const Tensor& block,
+                int64_t first_row, int64_t first_column) {
+  const Tensor wide = widened(call, block);
+  const Matrices<const float> source{wide.data<float>(), wide.stride(0), wide.stride(1)};
+  const MatrixRoutines& simd = matrix_routines();
+  const int64_t width = simd.panel_width;
+  const auto pack = [&](int64_t begin, int64_t end) {
+    for (int64_t column = begin * width; column < end * width; column += width) {
+      simd.pack_panel(panels + (first_column + column) * depth + first_row * width,
+                      source.from(0, 0, column), block.size(0),
+                      std::min(width, block.size(1) - column));
     }
-  }
+  };
+  parallel_for(call, divide_up(block.size(1), width), grain_for(width * block.size(0)), pack);
+  give_back_pages(block);
 }
 
 struct Panels {
@@ -138,63 +143,62 @@ struct Panels {
   bool operator==(const Panels&) const = default;
 };
 
-PackedWeight pack_panels(const Call& call, const MatrixProduct<float>& product,
-                         const Tensor& weight, bool is_transposed) {
-  const Tensor wide = widened(call, weight);
-  const Matrices<const float> stored{wide.data<float>(), wide.stride(-2), wide.stride(-1)};
-  const Matrices<const float> right = is_transposed ? stored.transposed() : stored;
-  const int64_t width = routines().dense.panel_width;
-  const int64_t count = divide_up(product.columns, width);
-  const int64_t size = width * product.depth;
-  auto panels = std::make_shared<Scratch<float>>(count * size);
-  parallel_for(call, count, grain_for(size), [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      pack_panel(panels->data() + i * size, right.from(0, 0, i * width), product.depth,
-                 std::min(width, product.columns - i * width));
+// Goes through the weight in the order of its memory, so that little of it is resident at a time.
+PackedWeight pack_panels(const Call& call, const Tensor& weight, bool is_transposed) {
+  const int64_t down = is_transposed ? -1 : -2;
+  const int64_t across = is_transposed ? -2 : -1;
+  const int64_t depth = weight.size(down);
+  const int64_t columns = weight.size(across);
+  const Dims strides = {weight.stride(down), weight.stride(across)};
+  const int64_t width = matrix_routines().panel_width;
+  const auto panels =
+      std::make_shared<PackedCopy>(weight, divide_up(columns, width) * width * depth);
+
+  const bool is_by_rows = strides[0] > strides[1];
+  const int64_t row_step = is_by_rows ? divide_up(packing_block, columns) : depth;
+  const int64_t column_step =
+      is_by_rows ? columns : divide_up(packing_block, depth * width) * width;
+  for (int64_t row = 0; row < depth; row += row_step) {
+    for (int64_t column = 0; column < columns; column += column_step) {
+      const Tensor block = weight.restrided(
+          {std::min(row_step, depth - row), std::min(column_step, columns - column)}, strides,
+          weight.storage_offset() + row * strides[0] + column * strides[1]);
+      pack_block(call, panels->data(), depth, block, row, column);
     }
-  });
+  }
   return panels;
 }
 
 }  // namespace
 
-void multiply(const Call& call, const MatrixProduct<float>& product) {
-  const double size = static_cast<double>(product.rows * product.columns) * product.depth;
-  if (product.depth == 0) {
-    for (int64_t i = 0; i < product.batches; ++i) {
-      copy_addend(product.batch(i));
-    }
-  } else if (is_few_dot_products(product)) {
-    for_each_part(call, product, [](const MatrixProduct<float>& part, int64_t /*first_column*/) {
-      routines().dense.multiply_by_columns(part);
-    });
-  } else if (size >= large_product && product.batches == 1 && onednn::can_multiply(product)) {
-    if (product.addend.data != nullptr) {
-      copy_addend(product);
-    }
-    onednn::multiply(call, product, product.addend.data != nullptr);
-  } else {
-    for_each_part(call, product, multiply_unpacked_part);
-  }
+void multiply(const Call& call, const MatrixProduct<float>& product, const Ending& ending) {
+  const bool by_columns = product.depth == 0 || is_few_dot_products(product);
+  for_each_part(call, product, [&](const MatrixProduct<float>& part, int64_t first_column) {
+    (by_columns ? matrix_routines().multiply_by_columns : multiply_unpacked)(
+        part, ending.from(first_column));
+  });
 }
 
-void multiply_by_constant(const Call& call, const MatrixProduct<float>& product,
-                          const Tensor& weight, bool is_transposed) {
-  if (product.depth == 0 || (product.right.data != nullptr && is_few_dot_products(product))) {
-    multiply(call, product);
-    return;
+PackedWeight panels_of(const Call& call, const Tensor& weight, bool is_transposed) {
+  const int64_t columns = weight.size(is_transposed ? -2 : -1);
+  // A panel would be mostly padding.
+  const bool is_narrow = columns <= few_rows && weight.dtype() == DType::float32;
+  if (!weight.is_constant() || weight.numel() == 0 || is_narrow) {
+    return nullptr;
   }
-  const PackedWeight packed = PackedWeights<Panels>::find(
-      weight, {is_transposed}, [&] { return pack_panels(call, product, weight, is_transposed); });
-  const int64_t width = routines().dense.panel_width;
-  const float* const end =
-      packed->data() + divide_up(product.columns, width) * width * product.depth;
+  return PackedWeights<Panels>::find(weight, {is_transposed},
+                                     [&] { return pack_panels(call, weight, is_transposed); });
+}
+
+void multiply_by_packed(const Call& call, const MatrixProduct<float>& product, const float* panels,
+                        const Ending& ending) {
+  const int64_t width = matrix_routines().panel_width;
   for_each_part(call, product, [&](const MatrixProduct<float>& part, int64_t first_column) {
-    multiply_by_slices(part, [&](int64_t start, int64_t depth) {
-      const float* const slice = packed->data() + first_column * product.depth + start * width;
-      const float* const next = slice + depth * width;
-      return Slice({slice, width}, {next, next + std::min(depth * width, end - next)});
-    });
+    const auto rows_from = [&](int64_t start, int64_t /*depth*/) {
+      return Matrices<const float>{panels + first_column * part.depth + start * width, width};
+    };
+    multiply_in_slices({part, width * part.depth, ending.from(first_column), true}, block_depth,
+                       rows_from);
   });
 }
 

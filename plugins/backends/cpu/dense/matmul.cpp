@@ -1,20 +1,31 @@
 // mm, bmm, addmm and linear, each described as one MatrixProduct.
+#include <keyrail/bind.h>
+
 #include "dense/kernels.hpp"
+#include "dense/packed_weights.hpp"
 #include "dense/product.hpp"
 #include "dense/widening.hpp"
 
 namespace keyrail::cpu {
 namespace {
 
-// result = alpha * left * right + addend
+const Tensor none;
+
+// result = activation(alpha * left * right + bias + addend)
 struct Terms {
   // With a two-dimensional `right`, all but its last dimension are rows.
   const Tensor& left;
   const Tensor& right;
   bool is_right_transposed = false;
-  // None, a contiguous row, or the result itself. It has the result's dtype.
-  Tensor addend = {};
+  // A row.
+  const Tensor& bias = none;
+  // Of the result's sizes. It may be the result.
+  const Tensor& addend = none;
   Scalar alpha = 1;
+  // For float32 alone.
+  Activation activation = Activation::none;
+
+  bool is_batched() const { return right.dim() == 3; }
 };
 
 template <class T>
@@ -25,124 +36,229 @@ Matrices<T> matrices_of(const Tensor& tensor) {
 
 // The one stride that steps through all the leading dimensions, if there is one.
 std::optional<int64_t> row_stride_of(const Tensor& tensor) {
+  const IntList sizes = tensor.sizes();
+  const IntList strides = tensor.strides();
   int64_t stride = 0;
   int64_t rows = 1;
   for (int64_t d = tensor.dim() - 2; d >= 0; --d) {
     if (rows == 1) {
-      stride = tensor.stride(d);
-    } else if (tensor.size(d) != 1 && tensor.stride(d) != stride * rows) {
+      stride = strides[d];
+    } else if (sizes[d] != 1 && strides[d] != stride * rows) {
       return std::nullopt;
     }
-    rows *= tensor.size(d);
+    rows *= sizes[d];
   }
   return stride;
 }
 
+bool has_plain_rows(const Tensor& tensor) {
+  return !tensor || (row_stride_of(tensor) && (tensor.size(-1) == 1 || tensor.stride(-1) == 1));
+}
+
+// Whether `product_of` can describe the terms as they lie.
+bool is_direct(const Terms& terms) {
+  return (terms.is_batched() || row_stride_of(terms.left)) && has_plain_rows(terms.bias) &&
+         has_plain_rows(terms.addend);
+}
+
+// All but its right side and its bias.
 template <class T>
-void evaluate_as(const Call& call, const Tensor& result, const Terms& terms) {
-  const bool is_batched = terms.right.dim() == 3;
-  const Tensor left = is_batched || row_stride_of(terms.left)
-                          ? widened(call, terms.left)
-                          : as_contiguous(call, terms.left, result.dtype());
-  const int64_t batches = is_batched ? result.size(0) : 1;
+MatrixProduct<T> product_of(const Tensor& result, const Terms& terms) {
+  const Tensor& left = terms.left;
   const int64_t columns = result.size(-1);
-  const int64_t rows = is_batched ? result.size(1) : result.numel() / columns;
-  MatrixProduct<T> product{
-      .batches = batches,
-      .rows = rows,
-      .columns = columns,
-      .depth = left.size(-1),
-      .left = is_batched ? matrices_of<const T>(left)
-                         : Matrices<const T>{left.data<T>(), *row_stride_of(left), left.stride(-1)},
-      .right = {},
-      .out = {result.data<T>(), columns, 1, rows * columns},
-      .alpha = terms.alpha.to<T>()};
-  if (terms.addend) {
-    product.addend = {terms.addend.data<T>(), terms.addend.is(result) ? columns : 0};
-  }
-  // As in BLAS, nothing is read, and so no NaN is met.
-  if (product.alpha == 0) {
-    product.depth = 0;
-  }
+  const int64_t rows = terms.is_batched() ? result.size(1) : result.numel() / columns;
+  const T alpha = terms.alpha.to<T>();
+  return {.batches = terms.is_batched() ? result.size(0) : 1,
+          .rows = rows,
+          .columns = columns,
+          // As in BLAS, a factor of 0 means that nothing is read, and so no NaN is met.
+          .depth = alpha == 0 ? 0 : left.size(-1),
+          .left = terms.is_batched()
+                      ? matrices_of<const T>(left)
+                      : Matrices<const T>{left.data<T>(), *row_stride_of(left), left.stride(-1)},
+          .right = {},
+          .out = {result.data<T>(), columns, 1, rows * columns},
+          .addend = terms.addend
+                        ? Matrices<const T>{terms.addend.data<T>(), *row_stride_of(terms.addend)}
+                        : Matrices<const T>(),
+          .alpha = alpha};
+}
 
-  const auto take_right = [&](const Tensor& right) {
-    const auto stored = matrices_of<const T>(right);
+// The terms are direct, and of the result's dtype but for a right side that is in `panels`.
+template <class T>
+void evaluate_direct(const Call& call, const Tensor& result, const Terms& terms,
+                     const PackedWeight& panels = nullptr) {
+  MatrixProduct<T> product = product_of<T>(result, terms);
+  const T* const bias = terms.bias ? terms.bias.data<T>() : nullptr;
+  if (!panels) {
+    const auto stored = matrices_of<const T>(terms.right);
     product.right = terms.is_right_transposed ? stored.transposed() : stored;
-  };
-  if constexpr (std::same_as<T, float>) {
-    if (terms.right.is_constant() && (batches == 1 || terms.right.stride(0) == 0)) {
-      if (terms.right.dtype() == DType::float32) {
-        take_right(terms.right);
-      }
-      multiply_by_constant(call, product, terms.right, terms.is_right_transposed);
-      return;
-    }
   }
-  const Tensor right = widened(call, terms.right);
-  take_right(right);
-  multiply(call, product);
-}
-
-void evaluate(const Call& call, const Tensor& result, const Terms& terms) {
-  if (result.dtype() == DType::float32) {
-    evaluate_as<float>(call, result, terms);
-  } else if (result.dtype() == DType::float64) {
-    evaluate_as<double>(call, result, terms);
+  if constexpr (!std::same_as<T, float>) {
+    product.addend = bias != nullptr ? Matrices<const T>{bias} : product.addend;
+    multiply(call, product);
+  } else if (panels) {
+    multiply_by_packed(call, product, panels->data(), {bias, terms.activation});
   } else {
-    evaluate_as<int64_t>(call, result, terms);
+    multiply(call, product, {bias, terms.activation});
   }
 }
 
-void matmul(const Call& call, const Tensor& out, const Tensor& left, const Tensor& right) {
-  compute_wide(call, out, [&](const Tensor& result) { evaluate(call, result, {left, right}); });
+// Null unless one weight is the right side of every batch.
+PackedWeight panels_for(const Call& call, const Terms& terms) {
+  const Tensor& right = terms.right;
+  const bool is_shared = !terms.is_batched() || right.size(0) == 1 || right.stride(0) == 0;
+  return right.is_constant() && is_shared && terms.alpha.to<float>() != 0
+             ? panels_of(call, right, terms.is_right_transposed)
+             : nullptr;
 }
 
-void linear(const Call& call, const Tensor& out, const Tensor& input, const Tensor& weight,
-            const Tensor& bias) {
-  compute_wide(call, out, [&](const Tensor& result) {
-    evaluate(call, result, {input, weight, true, as_contiguous(call, bias, result.dtype())});
-  });
+// Copies the terms that are not direct, or not of the dtype of `result`.
+void evaluate(const Call& call, const Tensor& result, const Terms& terms) {
+  const DType dtype = result.dtype();
+  const PackedWeight panels = dtype == DType::float32 ? panels_for(call, terms) : nullptr;
+  const Terms direct{terms.is_batched() || row_stride_of(terms.left)
+                         ? widened(call, terms.left)
+                         : as_contiguous(call, terms.left, dtype),
+                     panels ? terms.right : widened(call, terms.right),
+                     terms.is_right_transposed,
+                     as_contiguous(call, terms.bias, dtype),
+                     as_contiguous(call, terms.addend, dtype),
+                     terms.alpha,
+                     terms.activation};
+  if (dtype == DType::float32) {
+    evaluate_direct<float>(call, result, direct, panels);
+  } else if (dtype == DType::float64) {
+    evaluate_direct<double>(call, result, direct);
+  } else {
+    evaluate_direct<int64_t>(call, result, direct);
+  }
 }
 
-// beta * self, as Terms::addend.
-Tensor addend_of(const Call& call, const Tensor& result, const Tensor& self, Scalar beta) {
-  if (is_integer(result.dtype())) {
-    beta = beta.to<int64_t>();
+// ---- The operators, as terms ----
+
+Terms matmul_terms(const Call& call) { return {call.arg<Tensor>(0), call.arg<Tensor>(1)}; }
+
+Terms linear_terms(const Call& call) {
+  return {call.arg<Tensor>(0), call.arg<Tensor>(1), true, call.arg<Tensor>(2)};
+}
+
+Terms fused_linear_terms(const Call& call) {
+  return {call.arg<Tensor>(0), call.arg<Tensor>(1), true, call.arg<Tensor>(2), call.arg<Tensor>(3)};
+}
+
+Activation no_activation(const Call& /*call*/) { return Activation::none; }
+
+Activation fused_activation(const Call& call) {
+  return activation_named(call.arg<std::string_view>(4));
+}
+
+// addmm's `self` is a term as it is if it is a row or a whole matrix, and is not scaled.
+enum class Self { ignored, bias, addend, other };
+
+Self role_of_self(const Call& call) {
+  const Tensor& self = call.arg<Tensor>(0);
+  const Tensor& out = unbox<Tensor>(call.slots()[0]);
+  const auto beta = call.arg<Scalar>(3);
+  const double factor = is_integer(out.dtype()) ? beta.to<int64_t>() : beta.to<double>();
+  if (factor != 1) {
+    return factor == 0 ? Self::ignored : Self::other;
   }
-  if (beta.to<double>() == 0) {
-    return {};
+  if (self.numel() == out.size(1) && self.size(-1) == out.size(1)) {
+    return Self::bias;
   }
-  const bool is_row = self.numel() == result.size(1) && self.size(-1) == result.size(1);
-  if (is_row && beta.to<double>() == 1) {
-    return as_contiguous(call, self, result.dtype());
+  return self.sizes() == out.sizes() ? Self::addend : Self::other;
+}
+
+Terms addmm_terms(const Call& call) {
+  const Self role = role_of_self(call);
+  const Tensor& self = call.arg<Tensor>(0);
+  return {.left = call.arg<Tensor>(1),
+          .right = call.arg<Tensor>(2),
+          .bias = role == Self::bias ? self : none,
+          .addend = role == Self::addend ? self : none,
+          .alpha = call.arg<Scalar>(4)};
+}
+
+// ---- Kernels ----
+
+struct Operation {
+  Terms (*terms)(const Call& call);
+  Activation (*activation)(const Call& call) = no_activation;
+};
+
+constexpr Operation matmul{matmul_terms};
+constexpr Operation linear{linear_terms};
+constexpr Operation fused_linear{fused_linear_terms, fused_activation};
+constexpr Operation addmm{addmm_terms};
+
+struct Prepared {
+  PackedWeight panels;
+  Activation activation;
+};
+
+// Takes the float32 calls that need no copy of a term.
+template <const Operation& operation>
+std::unique_ptr<Prepared> prepare_direct(Call& call) {
+  const Terms terms = operation.terms(call);
+  if (!is_direct(terms) || (&operation == &addmm && role_of_self(call) == Self::other)) {
+    return nullptr;
   }
-  copy_into(call, result, self);
-  if (beta.to<double>() != 1) {
+  return std::make_unique<Prepared>(Prepared{panels_for(call, terms), operation.activation(call)});
+}
+
+template <const Operation& operation>
+void run_direct(Call& call) {
+  if (const Tensor& out = unbox<Tensor>(call.slots()[0]); out.numel() > 0) {
+    const auto& prepared = call.prepared<Prepared>();
+    Terms terms = operation.terms(call);
+    terms.activation = prepared.activation;
+    evaluate_direct<float>(call, out, terms, prepared.panels);
+  }
+}
+
+template <const Operation& operation>
+void run_any(Call& call) {
+  compute_wide(call, unbox<Tensor>(call.slots()[0]), [&](const Tensor& result) {
+    Terms terms = operation.terms(call);
+    terms.activation = operation.activation(call);
+    if (&operation != &addmm || role_of_self(call) != Self::other) {
+      return evaluate(call, result, terms);
+    }
     static const Operator scale("aten::mul_.Tensor");
-    scale.call(result, beta);
-  }
-  return result;
+    const auto beta = call.arg<Scalar>(3);
+    copy_into(call, result, call.arg<Tensor>(0));
+    scale.call(result, is_integer(result.dtype()) ? Scalar(beta.to<int64_t>()) : beta);
+    evaluate(call, result, {terms.left, terms.right, false, none, result, terms.alpha});
+  });
 }
 
-void addmm(const Call& call, const Tensor& out, const Tensor& self, const Tensor& left,
-           const Tensor& right, Scalar beta, Scalar alpha) {
-  compute_wide(call, out, [&](const Tensor& result) {
-    evaluate(call, result, {left, right, false, addend_of(call, result, self, beta), alpha});
-  });
+template <const Operation& operation>
+void add(const Kernels& kernels, const char* schema, kr_dtype_set dtypes) {
+  kernels.add(schema, run_direct<operation>,
+              {.dtypes = dtype_set({DType::float32}),
+               .prepare = prepare_with<prepare_direct<operation>>,
+               .flags = KR_KERNEL_REAL_TIME});
+  kernels.add(schema, run_any<operation>, {.dtypes = dtypes});
 }
 
 }  // namespace
 
 void add_matmul_kernels(const Kernels& kernels) {
-  const KernelOptions numbers{.dtypes = floating_dtypes | integer_dtypes};
-  kernels.add("aten::mm(Tensor self, Tensor mat2) -> Tensor", matmul, numbers);
-  kernels.add("aten::bmm(Tensor self, Tensor mat2) -> Tensor", matmul, numbers);
-  kernels.add("aten::linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor", linear,
+  constexpr kr_dtype_set numbers = floating_dtypes | integer_dtypes;
+  add<matmul>(kernels, "aten::mm(Tensor self, Tensor mat2) -> Tensor", numbers);
+  add<matmul>(kernels, "aten::bmm(Tensor self, Tensor mat2) -> Tensor", numbers);
+  add<linear>(kernels, "aten::linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor",
               numbers);
-  kernels.add(
-      "aten::addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) "
-      "-> Tensor",
-      addmm, numbers);
+  add<addmm>(kernels,
+             "aten::addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) "
+             "-> Tensor",
+             numbers);
+  // float64 is left to the decomposition.
+  add<fused_linear>(kernels,
+                    "fused::linear(Tensor input, Tensor weight, Tensor? bias, Tensor? residual, "
+                    "str activation) -> Tensor",
+                    dtype_set({DType::float16, DType::bfloat16, DType::float32}));
 }
 
 }  // namespace keyrail::cpu

@@ -8,11 +8,25 @@
 #include <mutex>
 #include <vector>
 
-#include "dense/scratch.hpp"
-
 namespace keyrail::cpu {
 
-using PackedWeight = std::shared_ptr<const Scratch<float>>;
+/// Uninitialised room for `count` floats, aligned to 64 bytes, in which to rearrange `weight`.
+class PackedCopy {
+ public:
+  PackedCopy(const Tensor& weight, int64_t count);
+
+  float* data() const { return static_cast<float*>(memory_.get()); }
+
+ private:
+  std::shared_ptr<void> memory_;
+};
+
+using PackedWeight = std::shared_ptr<const PackedCopy>;
+
+/// Lets go of the pages that lie wholly within a view and are the unwritten pages of a mapped file.
+/// They come back if they are read, so no element changes. It counts as reading the view: no other
+/// thread may be writing to that.
+void give_back_pages(const Tensor& view);
 
 /// The packed copies of the views of one storage. A `Format` says how a copy is arranged.
 template <class Format>
@@ -43,6 +57,7 @@ class PackedWeights {
                             .format = format,
                             .packed = pack(),
                             .last_use = ++self.clock_});
+    give_back_pages(weight);
     return self.copies_.back().packed;
   }
 

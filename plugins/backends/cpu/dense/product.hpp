@@ -2,6 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+
+#include "dense/activation.hpp"
 
 namespace keyrail {
 class Call;
@@ -9,6 +12,8 @@ class Tensor;
 }  // namespace keyrail
 
 namespace keyrail::cpu {
+
+class PackedCopy;
 
 /// Borrowed matrices of one shape, with strides in elements.
 template <class T>
@@ -61,14 +66,28 @@ struct MatrixProduct {
   }
 };
 
-void multiply(const Call& call, const MatrixProduct<float>& product);
+/// What a float32 product ends with: a row is added to each of its own, and then they are
+/// activated.
+struct Ending {
+  const float* bias = nullptr;
+  Activation activation = Activation::none;
+
+  /// For the columns from that one on.
+  Ending from(int64_t column) const { return {bias != nullptr ? bias + column : bias, activation}; }
+};
+
+/// These allocate nothing.
+void multiply(const Call& call, const MatrixProduct<float>& product, const Ending& ending = {});
 void multiply(const Call& call, const MatrixProduct<double>& product);
 void multiply(const Call& call, const MatrixProduct<int64_t>& product);
 
-/// For a product whose right side, in every batch, is the last two dimensions of the constant
-/// `weight` or their transpose. If that is a 16-bit float, `product.right` has no data.
-void multiply_by_constant(const Call& call, const MatrixProduct<float>& product,
-                          const Tensor& weight, bool is_transposed);
+/// The packed copy (Note [Panels]) of the last two dimensions of a float32 or 16-bit `weight`, or
+/// of their transpose. Null if it is not a constant, or would gain nothing.
+std::shared_ptr<const PackedCopy> panels_of(const Call& call, const Tensor& weight,
+                                            bool is_transposed);
+/// `panels` takes the place of `product.right` in every batch.
+void multiply_by_packed(const Call& call, const MatrixProduct<float>& product, const float* panels,
+                        const Ending& ending = {});
 
 inline int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
 

@@ -6,21 +6,13 @@
 #include <keyrail/error.hpp>
 #include <keyrail/half.hpp>
 
-#include <hwy/detect_compiler_arch.h>
-
 #include <cmath>
 #include <cstdlib>
 #include <limits>
 #include <numbers>
 #include <utility>
 
-// AVX-512 and AVX2 repay the time that they take to build. Elsewhere the baseline is good: NEON.
-#if HWY_ARCH_X86_64
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | (HWY_AVX3 - 1))
-#else
-#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
-#define HWY_COMPILE_ONLY_STATIC
-#endif
+#include "simd/targets.hpp"
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE
@@ -37,8 +29,6 @@ HWY_BEFORE_NAMESPACE();
 #include "simd/transpose-inl.hpp"
 #include "simd/folds-inl.hpp"
 #include "simd/normalize-inl.hpp"
-#include "dense/activation-inl.hpp"
-#include "dense/products-inl.hpp"
 #include "dense/taps-inl.hpp"
 // clang-format on
 
@@ -52,7 +42,6 @@ inline Routines make_routines(const char* target) {
   routines.transpose = transpose;
   add_folds(routines);
   add_normalizers(routines);
-  add_products(routines.dense);
   add_taps(routines.dense);
   return routines;
 }

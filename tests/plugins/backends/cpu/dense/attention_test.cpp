@@ -1,3 +1,5 @@
+#include <keyrail/scope.hpp>
+
 #include <cmath>
 
 #include "array.hpp"
@@ -129,4 +131,57 @@ TEST_CASE("attention in the 16-bit floats is within one step of the exact result
   // The results are below 4, where these are the gaps between neighbouring values.
   CHECK(attention_of(5, 9, {DType::float16}).error() <= 0x1p-9);
   CHECK(attention_of(5, 9, {DType::bfloat16}).error() <= 0x1p-6);
+}
+
+TEST_CASE("attention is right across blocks of keys, for few queries and for many") {
+  for (const int64_t queries : {1, 3, 5, 37}) {
+    for (const uint32_t threads : {1, 2}) {
+      INFO(queries, " queries, ", threads, " threads");
+      const kr::Scope scope({.threads = threads});
+      Attention attention{small_integers({1, 2, queries, 3}), small_integers({1, 1, 810, 3}),
+                          small_integers({1, 1, 810, 16})};
+      CHECK(attention.error() <= tolerance);
+      for (const DType dtype : {DType::boolean, DType::float32}) {
+        attention.mask = small_integers({2, queries, 810}, {dtype});
+        CHECK(attention.error() <= tolerance);
+      }
+      attention.mask = {};
+      attention.is_causal = true;
+      CHECK(attention.error() <= tolerance);
+    }
+  }
+}
+
+TEST_CASE("a mask may hide whole blocks of keys, before or after those that it shows") {
+  for (const int64_t queries : {2, 20}) {
+    for (const auto& [first, end] : {std::pair{0, 7}, {400, 500}, {790, 800}, {0, 0}}) {
+      for (const DType dtype : {DType::boolean, DType::float32}) {
+        INFO(queries, " queries see ", first, " to ", end, ", ", kr::name_of(dtype));
+        const bool is_boolean = dtype == DType::boolean;
+        const Tensor mask = small_integers({queries, 800}, {dtype});
+        for (const Ints& at : indices_of({queries, 800})) {
+          const bool is_shown = at[1] >= first && at[1] < end - at[0] % 3;
+          set_element(mask, at, is_shown ? 1 : (is_boolean ? 0 : -HUGE_VAL));
+        }
+        const Attention attention{small_integers({1, 1, queries, 2}),
+                                  small_integers({1, 1, 800, 2}), small_integers({1, 1, 800, 16}),
+                                  mask};
+        CHECK(attention.error() <= tolerance);
+      }
+    }
+  }
+}
+
+TEST_CASE("the lone queries of a large group of heads each get their own result") {
+  Attention attention{small_integers({2, 14, 1, 5}), small_integers({2, 2, 9, 5}),
+                      small_integers({2, 2, 9, 16})};
+  CHECK(attention.error() <= tolerance);
+  attention.mask = small_integers({2, 14, 1, 9});
+  CHECK(attention.error() <= tolerance);
+}
+
+TEST_CASE("attention takes heads too wide to work on in the stack") {
+  const Attention attention{small_integers({1, 1, 5, 2}), small_integers({1, 1, 3, 2}),
+                            small_integers({1, 1, 3, 7000})};
+  CHECK(attention.error() <= tolerance);
 }

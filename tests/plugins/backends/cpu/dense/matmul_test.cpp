@@ -1,6 +1,9 @@
 #include <keyrail/scope.hpp>
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
+#include <map>
 #include <thread>
 
 #include "array.hpp"
@@ -222,5 +225,67 @@ TEST_CASE("threads that share a weight each get their own product") {
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
     CHECK(distance(outputs[i], product_of(inputs[i], transposed(weight))) == 0);
+  }
+}
+
+TEST_CASE("fused::linear adds its bias and its residual, and only then activates") {
+  const kr::Operator linear("fused::linear");
+  for (const Ints& shape : {Ints{1, 9, 300}, Ints{2, 9, 150}, Ints{3, 5, 1}, Ints{11, 4100, 37},
+                            Ints{200, 30, 70}, Ints{4, 0, 3}}) {
+    for (const Arrangement arrangement : arrangements) {
+      const Tensor input = small_integers({shape[0], shape[1]}, {.arrangement = arrangement});
+      const Tensor bias = small_integers({shape[2]}, {.arrangement = arrangement});
+      const Tensor residual = small_integers({shape[0], shape[2]}, {.arrangement = arrangement});
+      for (const bool is_constant : {false, true}) {
+        const Tensor weight = small_integers(
+            {shape[2], shape[1]}, {.arrangement = arrangement, .is_constant = is_constant});
+        Array expected =
+            combined(1, combined(1, product_of(input, transposed(weight)), 1, bias), 1, residual);
+        for (double& value : expected.values) {
+          value = std::max(value, 0.0);
+        }
+        for (const uint32_t threads : {1, 2}) {
+          INFO(shape, ", arrangement ", arrangement, ", constant ", is_constant, ", ", threads);
+          const kr::Scope scope({.threads = threads});
+          CHECK(distance(linear.call(input, weight, bias, residual, "relu"), expected) == 0);
+        }
+      }
+    }
+  }
+}
+
+TEST_CASE("fused::linear computes each activation") {
+  const auto sigmoid = [](double x) { return 1 / (1 + std::exp(-x)); };
+  const auto gate = [](double x) { return std::clamp(x + 3, 0.0, 6.0) / 6; };
+  const std::map<std::string, std::function<double(double)>> activations = {
+      {"none", [](double x) { return x; }},
+      {"relu6", [](double x) { return std::clamp(x, 0.0, 6.0); }},
+      {"hardswish", [&](double x) { return x * gate(x); }},
+      {"hardsigmoid", gate},
+      {"sigmoid", sigmoid},
+      {"tanh", [](double x) { return std::tanh(x); }},
+      {"silu", [&](double x) { return x * sigmoid(x); }},
+      {"gelu", [](double x) { return x * std::erfc(-x / std::sqrt(2)) / 2; }},
+      {"gelu_tanh",
+       [](double x) {
+         return x * (1 + std::tanh(std::sqrt(2 / M_PI) * (x + 0.044715 * x * x * x))) / 2;
+       }},
+      {"elu", [](double x) { return x > 0 ? x : std::expm1(x); }}};
+  const Tensor input = small_integers({7, 2});
+  const Tensor weight = small_integers({69, 2}, {.is_constant = true});
+  for (const auto& [name, function] : activations) {
+    INFO(name);
+    Array expected = product_of(input, transposed(weight));
+    std::ranges::transform(expected.values, expected.values.begin(), function);
+    const Tensor out = kr::Operator("fused::linear").call(input, weight, Tensor(), Tensor(), name);
+    CHECK(distance(out, expected) <= 2e-6);
+  }
+}
+
+TEST_CASE("a weight of several packing blocks is right, stored by rows or by columns") {
+  const Tensor input = small_integers({1, 1030});
+  for (const Arrangement arrangement : {Arrangement::row_major, Arrangement::column_major}) {
+    const Tensor weight = small_integers({1030, 1100}, {DType::float32, arrangement, true});
+    CHECK(distance(aten("mm", input, weight), product_of(input, weight)) == 0);
   }
 }
