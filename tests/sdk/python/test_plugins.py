@@ -20,11 +20,11 @@ def install(tmp_path):
     plugins.installed()
     names = set()
 
-    def put(name, library, **provides):
+    def put(name, library, priority=1, **provides):
         shutil.copy(BUILD / "tests/plugins" / library, tmp_path / "next")
         (tmp_path / "next").replace(tmp_path / f"{name}.so")
         manifest = {"manifest_version": 1, "name": name, "version": "1", "abi": "1.0"}
-        manifest |= {"library": f"{name}.so", "provides": provides, "priority": 1}
+        manifest |= {"library": f"{name}.so", "provides": provides, "priority": priority}
         (tmp_path / f"{name}.keyrail.json").write_text(json.dumps(manifest))
         names.add(name)
 
@@ -54,6 +54,21 @@ def test_a_device_is_loaded_replaced_and_unloaded(install, fixtures):
     assert old.cpu().tolist() == [5]
     assert model(keyrail.tensor([2.0, 4, -6, 0])).tolist() == [2, 1, 6, 3]
     assert [each.status for each in plugins.installed() if each.name == "npu"] == ["disabled"]
+
+
+def test_a_higher_priority_takes_a_device_over_until_it_is_unloaded(install):
+    install("lesser", "swappable/libswappable_1.so", devices=["npu"])
+    plugins.load("lesser")
+    old = keyrail.tensor([5.0], device="npu")
+
+    install("greater", "swappable/libswappable_2.so", priority=2, devices=["npu"])
+    plugins.load("greater")
+    new = old.to("npu")
+    assert ((-old).tolist(), (-new).tolist()) == ([-5], [-10])
+
+    plugins.unload("greater")
+    assert old.device == keyrail.device("npu")
+    assert ((-new).tolist(), (-new.to("npu")).tolist()) == ([-10], [-5])
 
 
 def test_operators_are_found_again_after_their_plugin_changes(install):
