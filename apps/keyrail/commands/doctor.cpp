@@ -1,5 +1,6 @@
 #include "commands.hpp"
 #include "console.hpp"
+#include "environment.hpp"
 #include "inspector/listed_plugin.hpp"
 #include "inspector/prober.hpp"
 #include "table.hpp"
@@ -26,19 +27,6 @@ struct Survey {
   std::vector<ManifestInfo> plugins;
   std::vector<Problem> problems;
 };
-
-std::vector<std::string> items_in(const char* variable, char separator) {
-  const char* setting = api().setting(variable);
-  std::vector<std::string> items;
-  for (std::string_view rest = setting != nullptr ? setting : ""; !rest.empty();) {
-    const std::string_view item = rest.substr(0, rest.find(separator));
-    if (const size_t start = item.find_first_not_of(" \t"); start != std::string_view::npos) {
-      items.emplace_back(item.substr(start, item.find_last_not_of(" \t") + 1 - start));
-    }
-    rest.remove_prefix(std::min(item.size() + 1, rest.size()));
-  }
-  return items;
-}
 
 void check_folders(Survey& survey) {
   for (const FolderInfo& folder : survey.folders) {
@@ -71,6 +59,9 @@ void check_plugin(const ManifestInfo& plugin, Prober& prober, Survey& survey) {
     return;
   }
   const Probe& probe = prober.probe(plugin);
+  for (const std::string& warning : probe.warnings) {
+    add(warning, "It starts all the same. Mend this, or tell its maker.");
+  }
   for (const ProbedDevice& device : probe.devices) {
     if (!device.fault.empty()) {
       add(text(device.name, ": ", device.fault), "Check its driver, or report this to its maker.");
@@ -78,13 +69,24 @@ void check_plugin(const ManifestInfo& plugin, Prober& prober, Survey& survey) {
   }
 }
 
-void check_essentials(Survey& survey) {
+void check_variables(Survey& survey) {
   for (const std::string& name : items_in("KEYRAIL_DISABLE", ',')) {
     if (std::ranges::count(survey.plugins, name, &ManifestInfo::name) == 0) {
       survey.problems.push_back({name, "KEYRAIL_DISABLE names this, but there is no such plugin",
                                  "Mend its spelling. Commas separate the names."});
     }
   }
+  const std::vector<std::string> modes = provided(Provision::modes);
+  for (const std::string& name : modes_in_environment()) {
+    if (std::ranges::count(modes, name) == 0) {
+      survey.problems.push_back(
+          {name, "KEYRAIL_MODES names this, but no usable plugin provides it, so every call fails",
+           text("Take it out, or mend its spelling. The modes: ", modes, ".")});
+    }
+  }
+}
+
+void check_essentials(Survey& survey) {
   const auto is_host = [](const ManifestInfo& plugin) {
     return is_usable(plugin) && !plugin.host_device.empty();
   };
@@ -106,6 +108,7 @@ Survey take_survey(double timeout) {
   for (const ManifestInfo& plugin : survey.plugins) {
     check_plugin(plugin, prober, survey);
   }
+  check_variables(survey);
   check_essentials(survey);
   return survey;
 }

@@ -2,7 +2,7 @@
 
 #include "console.hpp"
 
-#include <keyrail/discovery.hpp>
+#include <keyrail/inspect.hpp>
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -88,10 +88,18 @@ class Project {
 
 // The new plugin would come first on the search path, and `aten` or `cpu` would be gone.
 void refuse_if_taken(const std::string& name) {
-  for (const PluginInfo& plugin : plugins()) {
+  for (const ManifestInfo& plugin : manifests()) {
     if (plugin.name == name) {
       fail(ErrorKind::value, "a plugin named \"", name, "\" is installed, and the new one would ",
            "hide it; choose another name\n  manifest: ", printable(plugin.manifest));
+    }
+    const auto is_rival = [&](const Claim& claim) {
+      return claim.name == name && claim.what != Provision::kernels;
+    };
+    if (std::ranges::any_of(plugin.claims, is_rival)) {
+      fail(ErrorKind::value, "the plugin \"", printable(plugin.name),
+           "\" provides something named \"", name,
+           "\"; choose another name\n  manifest: ", printable(plugin.manifest));
     }
   }
 }

@@ -110,7 +110,7 @@ void add_ways_from_run(Entries& entries, const InspectorOptions& options) {
     session.call();
   } catch (const Error& error) {
     warn("the model was not run to its end, so what its operators decompose into may be missing: ",
-         error.what());
+         error.what(), options.arguments.empty() ? "\n  Here, each input is an --input ARG." : "");
   }
   // Of the ways that a model took, the one that matters is the worst.
   for (auto& [name, entry] : entries) {
@@ -186,6 +186,9 @@ void list_ops(const InspectorOptions& options) {
   std::erase_if(entries, [&](const auto& entry) {
     return entry.first.find(options.subject) == std::string::npos;
   });
+  if (entries.empty() && !options.subject.empty()) {
+    warn("no operator's name holds \"", printable(options.subject), "\"");
+  }
   for (auto& [name, entry] : entries) {
     if (entry.ways.empty()) {
       add_ways_from_tables(entry, device);

@@ -24,7 +24,11 @@ Verdict judge(const ManifestInfo& plugin, const InspectorOptions& options) {
   const bool has_other_fault = plugin.status == PluginStatus::unavailable &&
                                plugin.reason.find(plugin.library) == std::string::npos;
   if (!has_other_fault && access(plugin.library.c_str(), F_OK) != 0 && errno == ENOENT) {
-    return {"", {text("its library ", plugin.library, " does not exist, so it was not checked")}};
+    // With no library to start, a probe only reads the manifest.
+    Verdict verdict{"", Prober(options.timeout).probe(plugin).warnings};
+    verdict.warnings.push_back(
+        text("its library ", plugin.library, " does not exist, so it was not checked"));
+    return verdict;
   }
   if (options.no_probe) {
     return {plugin.status == PluginStatus::unavailable ? plugin.reason : "", {}};

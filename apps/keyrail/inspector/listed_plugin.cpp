@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 #include <system_error>
 
 namespace keyrail::cli {
@@ -60,13 +61,12 @@ ManifestInfo plugin_at(const std::string& path) {
   if (std::optional<ManifestInfo> listed = listed_at(path)) {
     return std::move(*listed);
   }
-  const size_t slash = path.rfind('/');
-  const std::string file = path.substr(slash + 1);
+  const std::string file = std::filesystem::path(path).filename();
   if (!file.ends_with(".keyrail.json") || file.starts_with('.')) {
     fail(ErrorKind::value, printable(path), " would never be found: a manifest is a file ",
          "NAME.keyrail.json, and not a hidden one");
   }
-  add_search_folder(slash == std::string::npos ? "." : path.substr(0, slash + 1));
+  add_search_folder(std::filesystem::absolute(path).parent_path().string());
   if (std::optional<ManifestInfo> listed = listed_at(path)) {
     return std::move(*listed);
   }

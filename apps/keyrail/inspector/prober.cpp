@@ -1,6 +1,7 @@
 #include "inspector/prober.hpp"
 
 #include "child_process.hpp"
+#include "environment.hpp"
 
 #include <algorithm>
 #include <set>
@@ -238,6 +239,11 @@ void Prober::probe_needs(const std::string& device, const std::vector<std::strin
   for (const auto& need : needs) {
     probe_providers(
         [&](const ManifestInfo& plugin) { return claims(plugin, need.first, need.second); }, all);
+  }
+  // These start inside the first call, where no StartWatch could tell their crash from a kernel's.
+  for (const std::string& mode : modes_in_environment()) {
+    probe_providers(
+        [&](const ManifestInfo& plugin) { return claims(plugin, Provision::modes, mode); }, true);
   }
   for (const ManifestInfo& plugin : plugins_) {
     const auto adds_kernels = [&](const Claim& claim) {

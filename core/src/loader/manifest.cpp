@@ -26,6 +26,11 @@ struct Checker {
   valijson::Validator validator;
 };
 
+Checker& checker() {
+  static auto* const only = new Checker();
+  return *only;
+}
+
 [[noreturn]] void refuse(const LocatedJson& file, const std::string& place, std::string_view why) {
   // "[provides][devices][0]" reads better as "provides.devices.0".
   std::string name;
@@ -58,9 +63,8 @@ std::string explain(const json& schema, const json& manifest,
 }
 
 void validate(const LocatedJson& file) {
-  static auto* const checker = new Checker();
   valijson::ValidationResults results;
-  if (checker->validator.validate(checker->schema, Adapter(file.root), &results)) {
+  if (checker().validator.validate(checker().schema, Adapter(file.root), &results)) {
     return;
   }
   // The first error is the innermost. The rest say that what holds it failed too.
@@ -70,7 +74,7 @@ void validate(const LocatedJson& file) {
   for (size_t i = 1; i < error.context.size(); ++i) {
     place += error.context[i];
   }
-  refuse(file, place, explain(checker->source, file.root, error));
+  refuse(file, place, explain(checker().source, file.root, error));
 }
 
 std::vector<std::string> strings_at(const json& object, const char* key) {
@@ -114,6 +118,16 @@ void read_options(const LocatedJson& file, Manifest& manifest) {
   }
 }
 
+void note_unknown_keys(const json& object, const json& rule, const std::string& prefix,
+                       Manifest& manifest) {
+  for (const auto& member : object.items()) {
+    // Editors read "$schema".
+    if (!rule.at("properties").contains(member.key()) && !member.key().starts_with('$')) {
+      manifest.unknown_keys.push_back(prefix + member.key());
+    }
+  }
+}
+
 void read_valid(const LocatedJson& file, Manifest& manifest) {
   const json& root = file.root;
   if (!manifest.host_device.empty() &&
@@ -128,6 +142,10 @@ void read_valid(const LocatedJson& file, Manifest& manifest) {
                 std::vector<std::string>(provision_keys.begin(), provision_keys.end())));
   }
   read_options(file, manifest);
+  const json& schema = checker().source;
+  note_unknown_keys(root, schema, "", manifest);
+  note_unknown_keys(root.at("provides"), schema.at("properties").at("provides"), "provides.",
+                    manifest);
 
   const std::vector<std::string> abi = split(root.at("abi").get<std::string>(), '.');
   // Beside the file itself, so that a link to a manifest is enough to install a plugin.

@@ -40,6 +40,8 @@ struct Manifest {
   int32_t priority = 0;
   std::array<std::vector<std::string>, provision_keys.size()> provides;
   std::vector<std::string> requirements;
+  /// As "priorty" or "provides.kernel". A later Keyrail may know them, or they may be misspelt.
+  std::vector<std::string> unknown_keys;
   /// By mode.
   std::map<std::string, std::vector<OptionSpec>> options;
 };

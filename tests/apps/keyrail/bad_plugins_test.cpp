@@ -217,6 +217,13 @@ TEST_CASE("run names the device or mode whose plugin crashes, exits or is slow t
   CHECK(run_with("--device", "exits") == Contains("a plugin ended the process while starting"));
   CHECK(run_with("--device", "slow", 0) ==
         Contains("warning: device \"slow\" is still starting after 10 s"));
+
+  const auto with_mode = [&] {
+    with_plugins_in(folder)();
+    setenv("KEYRAIL_MODES", "crashes", 1);
+  };
+  CHECK(failure_of({"run", pt2("constant_scalars")}, 1, with_mode) ==
+        Contains("mode \"crashes\" is unavailable: it crashed"));
 }
 
 TEST_CASE("ops and explain survive a device that crashes or hangs") {

@@ -87,6 +87,33 @@ TEST_CASE_FIXTURE(WithNpu, "validate says how much it checked") {
   CHECK(failure_of({"validate", folder / "none.keyrail.json"}) == Contains("No such file"));
 }
 
+TEST_CASE_FIXTURE(WithNpu, "validate and doctor tell of keys that the loader ignores") {
+  const json changes = {{"$schema", "plugin-manifest.schema.json"},
+                        {"priorty", 9},
+                        {"provides", {{"devices", {"typo"}}, {"kernel", {"npu"}}}}};
+  const json warnings = {
+      "its manifest has the key \"priorty\", which this Keyrail ignores",
+      "its manifest has the key \"provides.kernel\", which this Keyrail ignores"};
+  const std::string typo = install(folder, "typo", misbehaving, changes);
+  CHECK(json_of({"validate", typo}).at("warnings") == warnings);
+  CHECK(table_of({"doctor"}) == Contains("the key \"priorty\""));
+
+  std::filesystem::remove(folder / "typo.so");
+  CHECK(json_of({"validate", typo}).at("warnings").at(0) == warnings.at(0));
+}
+
+TEST_CASE("doctor finds a misspelt mode in KEYRAIL_MODES") {
+  const auto prepare = [] { setenv("KEYRAIL_MODES", "logging:level=function,a=b, profiller", 1); };
+  const json doctor = json::parse(output_of({"doctor", "--json"}, prepare));
+  Words blamed;
+  for (const json& problem : doctor.at("problems")) {
+    if (problem.at("reason").get<std::string>().starts_with("KEYRAIL_MODES")) {
+      blamed.push_back(problem.at("subject"));
+    }
+  }
+  CHECK(blamed == Words{"profiller"});
+}
+
 TEST_CASE_FIXTURE(WithNpu, "explain follows a call through modes and a decomposition") {
   const json explanation = json_of({"explain", "aten::neg_", "float32[2, 3]", "--device", "npu",
                                     "--mode", "profiler", "--mode", "logging:level=function"});
@@ -152,6 +179,7 @@ TEST_CASE_FIXTURE(WithNpu, "ops gives the route of each dtype") {
   const Words table = lines_of(table_of({"ops", "aten::neg", "--device", "npu"}).c_str());
   CHECK(table.at(1).starts_with("native      npu     float32 "));
   CHECK(table.at(2).starts_with("fallback    aten    integer, "));
+  CHECK(outcome_of({"ops", "rleu"}).err == "warning: no operator's name holds \"rleu\"\n");
 }
 
 TEST_CASE_FIXTURE(WithNpu, "ops --model shows what a model's operators come down to") {

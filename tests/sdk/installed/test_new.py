@@ -70,6 +70,7 @@ def test_the_backend_gives_pytorchs_results_as_it_stands(kit, backend, tmp_path,
             for name in ("", "my-chip", "3d", "../up", "a/b", "a b", 'a"b', "né", "x" * 65)
         ),
         (["backend", "cpu"], 1, 'a plugin named "cpu" is installed'),
+        (["subclass", "rng"], 1, 'the plugin "aten" provides something named "rng"'),
     ],
 )
 def test_wrong_words_write_nothing(kit, tmp_path, words, status, complaint):
