@@ -19,6 +19,7 @@ void add_normalization_kernels(const Kernels& kernels);
 void add_ordering_kernels(const Kernels& kernels);
 void add_polynomial_kernels(const Kernels& kernels);
 void add_pooling_kernels(const Kernels& kernels);
+void add_program_kernels(const Kernels& kernels);
 void add_random_kernels(const Kernels& kernels);
 void add_reduction_kernels(const Kernels& kernels);
 void add_scan_kernels(const Kernels& kernels);

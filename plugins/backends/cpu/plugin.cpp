@@ -23,6 +23,7 @@ KEYRAIL_PLUGIN(plugin) {
   add_ordering_kernels(kernels);
   add_polynomial_kernels(kernels);
   add_pooling_kernels(kernels);
+  add_program_kernels(kernels);
   add_random_kernels(kernels);
   add_reduction_kernels(kernels);
   add_scan_kernels(kernels);

@@ -33,9 +33,9 @@ const Names layout_readers = {
 const Names strided_factories = {"aten::empty_strided", "aten::new_empty_strided"};
 
 bool is_among(std::string_view op, Names names) {
-  return std::any_of(names.begin(), names.end(), [&](std::string_view name) {
-    return name == op || name == without_overload(op);
-  });
+  const std::string_view family = without_overload(op);
+  return std::any_of(names.begin(), names.end(),
+                     [&](std::string_view name) { return name == op || name == family; });
 }
 
 bool chooses_by_layout(const Node& node) {
@@ -73,6 +73,8 @@ bool may_share(const Node& call, const Input& input, size_t result) {
   return is_aliased(call, *call.op->arguments[input.position], input.position == 0) &&
          is_aliased(call, *call.op->results[result], true);
 }
+
+bool reads_layout(std::string_view op) { return is_among(op, layout_readers); }
 
 Aliasing::Aliasing(Graph& graph)
     : graph_(graph), is_new_(graph.variables.size()), lists_(graph.variables.size()) {
@@ -165,7 +167,7 @@ void Aliasing::visit_call(Node& node, bool repeats) {
     if (input.position == 0 && chooses_by_layout(node)) {
       shared.first_choice = std::min(shared.first_choice, time_);
     }
-    if (input.position == 0 && is_among(node.name, layout_readers)) {
+    if (input.position == 0 && reads_layout(node.name)) {
       shared.layout_is_read = true;
       layout_readers_.push_back(&node);
     }

@@ -1,0 +1,1 @@
+keyrail_add_folders(*)
