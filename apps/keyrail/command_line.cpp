@@ -71,7 +71,8 @@ void add_count(CLI::App& command, const std::string& name, uint32_t& value,
 }
 
 void add_model(CLI::App& command, std::string& model) {
-  add_text(command, "MODEL", "", model, "A .pt2 file from torch.export")->required();
+  add_text(command, "MODEL", "", model, "A .pt2 file, a TorchScript archive or a saved script")
+      ->required();
 }
 
 void add_method(CLI::App& command, std::string& method) {
