@@ -7,6 +7,7 @@ namespace keyrail::cpu {
 
 void add_activation_kernels(const Kernels& kernels);
 void add_arithmetic_kernels(const Kernels& kernels);
+void add_channels_last_pooling_kernels(const Kernels& kernels);
 void add_comparison_kernels(const Kernels& kernels);
 void add_convolution_kernels(const Kernels& kernels);
 void add_copying_kernels(const Kernels& kernels);

@@ -11,6 +11,7 @@ KEYRAIL_PLUGIN(plugin) {
   const auto kernels = plugin.kernels("cpu");
   add_activation_kernels(kernels);
   add_arithmetic_kernels(kernels);
+  add_channels_last_pooling_kernels(kernels);
   add_comparison_kernels(kernels);
   add_convolution_kernels(kernels);
   add_copying_kernels(kernels);

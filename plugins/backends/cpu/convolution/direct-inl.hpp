@@ -95,6 +95,7 @@ HWY_NOINLINE void convolve_strip(PanelJob& job, const Strip& strip) {
 #pragma GCC unroll 8
     for (int i = 0; i < pixels; ++i) {
       windows[i] = job.input + tile[i].input;
+      job.finisher.expect(tile[i].out, width);
     }
     Vector partial[sets * count];
 #pragma GCC unroll 32

@@ -6,6 +6,17 @@ inline constexpr int64_t vector_length = hn::MaxLanes(Floats());
 // A tile's sums, a row of the panel and one element of the input must all fit in registers.
 inline constexpr int panel_vectors = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 2 : 4;
 inline constexpr int64_t panel_width = panel_vectors * vector_length;
+inline constexpr int64_t floats_per_line = 16;
+
+// Between 0 and `limit`, or NaN.
+HWY_INLINE Vector rectified(Vector x, Vector limit) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  // These instructions give their second operand if either is NaN.
+  return Min(limit, Max(splat(0), x));
+#else
+  return IfThenElse(Gt(x, limit), limit, math::relu(x));
+#endif
+}
 
 // Finishes one panel's channels.
 class Finisher {
@@ -19,6 +30,16 @@ class Finisher {
       Whole::store(data.scale != nullptr ? lanes.load(data.scale + filter) : splat(1), scale_ + i);
       Whole::store(data.bias != nullptr ? lanes.load(data.bias + filter) : splat(0), bias_ + i);
     });
+  }
+
+  /// Starts to fetch what finishing the pixel at that offset will touch.
+  HWY_INLINE void expect(int64_t offset, int64_t width) const {
+    for (int64_t i = 0; i < width; i += floats_per_line) {
+      __builtin_prefetch(out_ + offset + i, 1);
+      if (residual_ != nullptr) {
+        __builtin_prefetch(residual_ + offset + i);
+      }
+    }
   }
 
   /// `sums` has `vectors` for each of some pixels, whose offsets `offset_of` gives. They are the
@@ -54,10 +75,16 @@ class Finisher {
  private:
   template <int count>
   HWY_INLINE void activate_all(Vector (&sums)[count]) const {
-    if (activation_ == Activation::relu) {
+    if (activation_ == Activation::relu || activation_ == Activation::relu6) {
+      const Vector limit = splat(activation_ == Activation::relu ? infinity : 6);
 #pragma GCC unroll 32
       for (Vector& sum : sums) {
-        sum = math::relu(sum);
+        sum = rectified(sum, limit);
+      }
+    } else if (activation_ == Activation::hardswish) {
+#pragma GCC unroll 32
+      for (Vector& sum : sums) {
+        sum = Mul(sum, rectified(MulAdd(sum, splat(1.0F / 6), splat(0.5F)), splat(1)));
       }
     } else if (activation_ != Activation::none) {
       HWY_ALIGN float spilled[count * vector_length];

@@ -18,6 +18,13 @@ struct ImageDims {
 };
 
 struct Images {
+  /// From a tensor's, which has three or four.
+  static Images of(IntList sizes, IntList strides) {
+    const bool has_rows = sizes.size() == 4;
+    return {{sizes[0], sizes[1], has_rows ? sizes[2] : 1, sizes.back()},
+            {strides[0], strides[1], has_rows ? strides[2] : 0, strides.back()}};
+  }
+
   ImageDims sizes;
   ImageDims strides;
 

@@ -141,7 +141,7 @@ void ConvolutionPlan::run_winograd(const Call& call, const LayerData& data) cons
     const int64_t width = routines_.panel_width;
     const Scratch<float> inputs(slices * WinogradBlock::points * block.input_point_stride());
     const Scratch<float> sums(WinogradBlock::points * block.sum_point_stride(width));
-    const Scratch<float> filters(6 * WinogradBlock::filter_point_stride(width));
+    const Scratch<float> filters(12 * WinogradBlock::filter_point_stride(width));
     for_each_block(begin, end, panels_.count(), [&](int64_t index, int64_t first, int64_t last) {
       block = {.first_tile = index * block_size_,
                .tiles = std::min(block_size_, tiles - index * block_size_),

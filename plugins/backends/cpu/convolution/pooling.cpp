@@ -1,13 +1,13 @@
-// Two-dimensional pooling. Float32 with adjacent channels takes them a vector at a time.
+// Two-dimensional pooling, for the calls that channels_last_pooling.cpp declines.
 #include <keyrail/window.hpp>
 
 #include <algorithm>
 #include <limits>
 
+#include "convolution/routines.hpp"
 #include "dense/scratch.hpp"
 #include "engines/elements.hpp"
 #include "families.hpp"
-#include "simd/routines.hpp"
 #include "threads.hpp"
 
 namespace keyrail::cpu {
@@ -62,12 +62,12 @@ struct Row {
 
 class Windows {
  public:
-  Windows(const Window& window, const Tensor& input, const Tensor& out)
+  Windows(const Window& window, const Tensor& input, const Tensor& out, bool has_indices)
       : window_(window),
         input_(input),
         down_(overlaps_along(window[0], out.size(2), input.size(2))),
         across_(overlaps_along(window[1], out.size(3), input.size(3))),
-        is_by_vectors_(input.dtype() == DType::float32 && input.stride(1) == 1 &&
+        is_by_vectors_(has_indices && input.dtype() == DType::float32 && input.stride(1) == 1 &&
                        out.stride(1) == 1 && input.size(1) > 1 &&
                        window[0].kernel * window[1].kernel <= INT32_MAX) {}
 
@@ -158,15 +158,12 @@ void max_pool_by_vectors(const Call& call, const Windows& windows, const Tensor&
   const Planes<int64_t> indices(out_indices);
   const int64_t channels = self.size(1);
   windows.for_each_row(call, [&](const Row& row) {
-    const Scratch<int32_t> winners(out_indices ? channels : 0);
+    const Scratch<int32_t> winners(channels);
     std::vector<int64_t> tap_indices;
     for (int64_t x = 0; x < windows.per_row(); ++x) {
       const Taps<float> taps = windows.taps(input, row, x);
-      routines().dense.maximum_of_taps(values.at(row.image, 0, row.y, x), winners.data(), taps,
-                                       channels);
-      if (!out_indices) {
-        continue;
-      }
+      convolution_routines().maximum_of_taps(values.at(row.image, 0, row.y, x), winners.data(),
+                                             taps, channels);
       tap_indices.assign(std::max<int64_t>(taps.rows * taps.columns, 1), 0);
       for (int64_t i = 0; i < taps.rows; ++i) {
         for (int64_t j = 0; j < taps.columns; ++j) {
@@ -189,7 +186,7 @@ void max_pool2d_with_indices(const Call& call, const Tensor& out, const Tensor& 
     return;
   }
   const Window window = Window::of_pooling(kernel, stride, padding, dilation);
-  const Windows windows(window, self, out);
+  const Windows windows(window, self, out, static_cast<bool>(indices));
   if (windows.is_by_vectors()) {
     max_pool_by_vectors(call, windows, out, indices, self);
     return;
@@ -229,7 +226,7 @@ void avg_pool2d(const Call& call, const Tensor& out, const Tensor& self, IntList
     return;
   }
   const Window window = Window::of_pooling(kernel, stride, padding);
-  const Windows windows(window, self, out);
+  const Windows windows(window, self, out, false);
   visit_dtype(self.dtype(), [&]<class T>(std::type_identity<T>) {
     if constexpr (!std::is_integral_v<T> || std::same_as<T, int64_t>) {
       const Planes<const T> input(self);
@@ -239,14 +236,7 @@ void avg_pool2d(const Call& call, const Tensor& out, const Tensor& self, IntList
           const Taps<T> taps = windows.taps(input, row, x);
           const int64_t divisor = divisor_override.value_or(
               count_include_pad ? windows.padded_taps(row, x) : taps.rows * taps.columns);
-          T* const average = averages.at(row.image, row.channel, row.y, x);
-          if constexpr (std::same_as<T, float>) {
-            if (windows.is_by_vectors()) {
-              routines().dense.average_of_taps(average, taps, self.size(1), divisor);
-              continue;
-            }
-          }
-          *average = average_of(taps, divisor);
+          *averages.at(row.image, row.channel, row.y, x) = average_of(taps, divisor);
         }
       });
     }

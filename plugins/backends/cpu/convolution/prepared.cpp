@@ -5,14 +5,6 @@
 namespace keyrail::cpu {
 namespace {
 
-ImageDims image_dims(IntList dims, int64_t for_one_row) {
-  return {dims[0], dims[1], dims.size() == 4 ? dims[2] : for_one_row, dims.back()};
-}
-
-Images images_of(IntList sizes, IntList strides) {
-  return {image_dims(sizes, 1), image_dims(strides, 0)};
-}
-
 Dims channels_last_strides(IntList sizes) {
   Dims strides = Dims::filled(sizes.length(), 1);
   int64_t stride = sizes[1];
@@ -46,8 +38,8 @@ struct PreparedConvolution::Choice {
   Choice(const ConvolutionOperands& operands, const ConvolutionOptions& options) {
     const Tensor& input = operands.input;
     const bool is_plane = input.dim() == 4;
-    layer = {.input = images_of(input.sizes(), input.strides()),
-             .out = images_of(operands.out.sizes(), operands.out.strides()),
+    layer = {.input = Images::of(input.sizes(), input.strides()),
+             .out = Images::of(operands.out.sizes(), operands.out.strides()),
              .down = is_plane ? options.window[0] : WindowAxis(),
              .across = options.window[is_plane ? 1 : 0],
              .groups = options.groups,
@@ -55,7 +47,7 @@ struct PreparedConvolution::Choice {
     algorithm = options.allows_winograd ? quickest_algorithm(layer) : Algorithm::direct;
     copies_input = input.dtype() != DType::float32 || wants_channels_last(layer, algorithm);
     if (copies_input) {
-      layer.input = images_of(input.sizes(), channels_last_strides(input.sizes()));
+      layer.input = Images::of(input.sizes(), channels_last_strides(input.sizes()));
     }
   }
 

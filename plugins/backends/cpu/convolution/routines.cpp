@@ -26,6 +26,7 @@ HWY_BEFORE_NAMESPACE();
 #include "convolution/finish-inl.hpp"
 #include "convolution/direct-inl.hpp"
 #include "convolution/winograd-inl.hpp"
+#include "convolution/pooling-inl.hpp"
 // clang-format on
 
 namespace keyrail::cpu::HWY_NAMESPACE::convolution {
@@ -36,7 +37,10 @@ inline constexpr ConvolutionRoutines table = {.lanes = vector_length,
                                               .convolve = convolve<false>,
                                               .convolve_depthwise = convolve<true>,
                                               .transform_inputs = transform_inputs,
-                                              .convolve_transformed = convolve_transformed};
+                                              .convolve_transformed = convolve_transformed,
+                                              .pool_maximum = pool<true>,
+                                              .pool_average = pool<false>,
+                                              .maximum_of_taps = maximum_of_taps};
 
 }  // namespace keyrail::cpu::HWY_NAMESPACE::convolution
 HWY_AFTER_NAMESPACE();

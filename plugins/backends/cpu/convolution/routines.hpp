@@ -1,4 +1,4 @@
-// The inner loops of convolution, compiled for each vector instruction set.
+// The inner loops of convolution and pooling, compiled for each vector instruction set.
 #pragma once
 
 #include "convolution/panels.hpp"
@@ -12,7 +12,7 @@ struct WinogradBlock {
   /// In a transformed tile or filter.
   static constexpr int64_t points = 36;
   /// The input channels that are multiplied at a time.
-  static constexpr int64_t slice = 64;
+  static constexpr int64_t slice = 32;
   /// Keeps the matrices of different points out of one another's cache sets.
   static constexpr int64_t gap = 16;
 
@@ -22,12 +22,21 @@ struct WinogradBlock {
   float* inputs = nullptr;
   /// [point][tile][filter in the panel]
   float* sums = nullptr;
-  /// [6 points][channel in the slice][filter in the panel]
+  /// [12 points][channel in the slice][filter in the panel]
   float* filters = nullptr;
 
   int64_t input_point_stride() const { return tiles * slice + gap; }
   int64_t sum_point_stride(int64_t width) const { return tiles * width + gap; }
-  static constexpr int64_t filter_point_stride(int64_t width) { return slice * width + 4 * gap; }
+  static constexpr int64_t filter_point_stride(int64_t width) { return slice * width + gap; }
+};
+
+/// The taps of a pooling window that lie inside the image.
+template <class T>
+struct Taps {
+  /// In the window's first channel.
+  Matrices<const T> values;
+  int64_t rows;
+  int64_t columns;
 };
 
 struct ConvolutionRoutines {
@@ -48,6 +57,14 @@ struct ConvolutionRoutines {
   void (*transform_inputs)(const Layer& layer, const float* input, const WinogradBlock& block);
   void (*convolve_transformed)(const Layer& layer, const LayerData& data,
                                const WinogradBlock& block, const Panel& panel);
+
+  /// These three take adjacent channels. A maximum ignores `divisor`.
+  void (*pool_maximum)(float* out, const float* input, int64_t channels, const Strip& strip,
+                       float divisor);
+  void (*pool_average)(float* out, const float* input, int64_t channels, const Strip& strip,
+                       float divisor);
+  /// `winners` receives the number of each channel's largest tap, counted row by row.
+  void (*maximum_of_taps)(float* out, int32_t* winners, const Taps<float>& taps, int64_t channels);
 };
 
 /// For the instruction set of `routines()`.

@@ -77,6 +77,9 @@ struct TileCursor {
     }
   }
 
+  int64_t rows() const { return std::min(WinogradBlock::side, sizes.y - y); }
+  int64_t columns() const { return std::min(WinogradBlock::side, sizes.x - x); }
+
   const ImageDims& sizes;
   int64_t image;
   int64_t y;
@@ -136,32 +139,46 @@ inline void transform_inputs(const Layer& layer, const float* input, const Winog
   }
 }
 
-// One of the six rows of points, for `size` floats of each tap. Taps lie `tap_stride` apart.
-HWY_NOINLINE inline void transform_filters(float* to, int64_t point_stride, const float* from,
-                                           int64_t tap_stride, int64_t size, int row) {
-  const auto for_each_line = [&](const auto& combine_column) KEYRAIL_VECTOR_LAMBDA {
-    for (int64_t i = 0; i < size; i += vector_length) {
-      Vector points[6];
-      transform_filter_line(points,
-                            {combine_column(from + i), combine_column(from + i + tap_stride),
-                             combine_column(from + i + 2 * tap_stride)});
+// Rows of points are made in pairs that share their reading of the taps.
+inline constexpr std::array<int, 6> paired_rows = {0, 5, 1, 2, 3, 4};
+
+// For `depth` channels. Taps lie `tap_stride` apart.
+template <int vectors>
+HWY_NOINLINE void transform_filters(float* to, const float* from, int64_t tap_stride, int64_t depth,
+                                    int pair) {
+  constexpr int64_t point_stride = WinogradBlock::filter_point_stride(vectors * vector_length);
+  const auto for_each_line = [&](const auto& transform_column) KEYRAIL_VECTOR_LAMBDA {
+    for (int64_t i = 0; i < depth * vectors * vector_length; i += vector_length) {
+      Vector lines[2][3];
+#pragma GCC unroll 3
+      for (int j = 0; j < 3; ++j) {
+        transform_column(lines[0][j], lines[1][j], from + i + j * tap_stride);
+      }
+#pragma GCC unroll 2
+      for (int row = 0; row < 2; ++row) {
+        Vector points[6];
+        transform_filter_line(points, lines[row]);
 #pragma GCC unroll 6
-      for (int j = 0; j < 6; ++j) {
-        Whole::store(points[j], to + j * point_stride + i);
+        for (int j = 0; j < 6; ++j) {
+          Whole::store(points[j], to + i + (6 * row + j) * point_stride);
+        }
       }
     }
   };
-  if (row == 0 || row == 5) {
-    from += row == 0 ? 0 : 6 * tap_stride;
-    for_each_line([](const float* tap) KEYRAIL_VECTOR_LAMBDA { return Whole::load(tap); });
+  if (pair == 0) {
+    for_each_line([&](Vector& first, Vector& last, const float* top) KEYRAIL_VECTOR_LAMBDA {
+      first = Whole::load(top);
+      last = Whole::load(top + 6 * tap_stride);
+    });
     return;
   }
-  constexpr std::array<float, 4> places = {a, -a, b, -b};
-  const Vector place = splat(places[row - 1]);
-  for_each_line([&](const float* top) KEYRAIL_VECTOR_LAMBDA {
-    const Vector rest =
-        MulAdd(Whole::load(top + 6 * tap_stride), place, Whole::load(top + 3 * tap_stride));
-    return MulAdd(rest, place, Whole::load(top));
+  const Vector place = splat(pair == 1 ? a : b);
+  const Vector square = Mul(place, place);
+  for_each_line([&](Vector& plus, Vector& minus, const float* top) KEYRAIL_VECTOR_LAMBDA {
+    const Vector even = MulAdd(square, Whole::load(top + 6 * tap_stride), Whole::load(top));
+    const Vector middle = Whole::load(top + 3 * tap_stride);
+    plus = MulAdd(place, middle, even);
+    minus = NegMulAdd(place, middle, even);
   });
 }
 
@@ -229,16 +246,9 @@ HWY_NOINLINE void multiply_at_point(const PointProduct& whole, int64_t tiles) {
   }
 }
 
-inline auto point_multiplier(const Panel& panel) {
-  constexpr std::array by_vectors = {multiply_at_point<1>, multiply_at_point<2>,
-                                     multiply_at_point<std::min(3, panel_vectors)>,
-                                     multiply_at_point<panel_vectors>};
-  return by_vectors[panel.width / vector_length - 1];
-}
-
-inline void multiply_points(const Layer& layer, const float* weight, const WinogradBlock& block,
-                            const Panel& panel) {
-  const auto multiply = point_multiplier(panel);
+template <int vectors>
+void multiply_points(const Layer& layer, const float* weight, const WinogradBlock& block,
+                     const Panel& panel) {
   const int64_t channels = layer.input.sizes.channel;
   const int64_t tap_stride = channels * panel.width;
   const int64_t filter_stride = WinogradBlock::filter_point_stride(panel.width);
@@ -251,35 +261,47 @@ inline void multiply_points(const Layer& layer, const float* weight, const Winog
     const float* const rows = weight + panel.offset + first * panel.width;
     const int64_t rows_to_next = first + slice < channels ? slice : 9 * channels - first;
     const uintptr_t next = reinterpret_cast<uintptr_t>(rows) + rows_to_next * row_nbytes;
-    for (int point = 0; point < WinogradBlock::points; ++point) {
-      if (point % 6 == 0) {
-        transform_filters(block.filters, filter_stride, rows, tap_stride, depth * panel.width,
-                          point / 6);
+    for (int i = 0; i < WinogradBlock::points; ++i) {
+      if (i % 12 == 0) {
+        transform_filters<vectors>(block.filters, rows, tap_stride, depth, i / 12);
       }
-      multiply({.sums = block.sums + point * block.sum_point_stride(panel.width),
-                .inputs = inputs,
-                .filters = block.filters + point % 6 * filter_stride,
-                .depth = depth,
-                .is_first_slice = first == 0,
-                .lookahead = {next + (point / 4 * channels + point % 4 * slice / 4) * row_nbytes,
-                              fetch_step}},
-               block.tiles);
-      inputs += block.input_point_stride();
+      const int point = 6 * paired_rows[i / 6] + i % 6;
+      const uintptr_t fetched = next + (i / 4 * channels + i % 4 * slice / 4) * row_nbytes;
+      multiply_at_point<vectors>({.sums = block.sums + point * block.sum_point_stride(panel.width),
+                                  .inputs = inputs + point * block.input_point_stride(),
+                                  .filters = block.filters + i % 12 * filter_stride,
+                                  .depth = depth,
+                                  .is_first_slice = first == 0,
+                                  .lookahead = {fetched, fetch_step}},
+                                 block.tiles);
     }
+    inputs += WinogradBlock::points * block.input_point_stride();
   }
 }
 
 inline void convolve_transformed(const Layer& layer, const LayerData& data,
                                  const WinogradBlock& block, const Panel& panel) {
-  multiply_points(layer, data.weight, block, panel);
+  constexpr std::array by_vectors = {multiply_points<1>, multiply_points<2>,
+                                     multiply_points<std::min(3, panel_vectors)>,
+                                     multiply_points<panel_vectors>};
+  by_vectors[panel.width / vector_length - 1](layer, data.weight, block, panel);
 
   const Finisher finisher(layer, data, panel);
   const Images& out = layer.out;
   const int64_t point_stride = block.sum_point_stride(panel.width);
   TileCursor cursor(out.sizes, block.first_tile);
+  TileCursor ahead = cursor;
   for (int64_t tile = 0; tile < block.tiles; ++tile, cursor.advance()) {
-    const int64_t rows = std::min(WinogradBlock::side, out.sizes.y - cursor.y);
-    const int64_t columns = std::min(WinogradBlock::side, out.sizes.x - cursor.x);
+    if (tile + 1 < block.tiles) {
+      ahead.advance();
+      for (int64_t i = 0; i < ahead.rows(); ++i) {
+        for (int64_t j = 0; j < ahead.columns(); ++j) {
+          finisher.expect(out.offset(ahead.image, ahead.y + i, ahead.x + j), panel.width);
+        }
+      }
+    }
+    const int64_t rows = cursor.rows();
+    const int64_t columns = cursor.columns();
     for_each_vector(0, panel.filters, [&](int64_t filter, auto lanes) KEYRAIL_VECTOR_LAMBDA {
       const float* sums = block.sums + tile * panel.width + filter;
       const auto next = [&]() KEYRAIL_VECTOR_LAMBDA {

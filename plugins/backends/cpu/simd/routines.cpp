@@ -29,7 +29,6 @@ HWY_BEFORE_NAMESPACE();
 #include "simd/transpose-inl.hpp"
 #include "simd/folds-inl.hpp"
 #include "simd/normalize-inl.hpp"
-#include "dense/taps-inl.hpp"
 // clang-format on
 
 namespace keyrail::cpu::HWY_NAMESPACE {
@@ -42,7 +41,6 @@ inline Routines make_routines(const char* target) {
   routines.transpose = transpose;
   add_folds(routines);
   add_normalizers(routines);
-  add_taps(routines.dense);
   return routines;
 }
 

@@ -1,7 +1,6 @@
 // The vector routines, which are all for float32. Each is compiled for several instruction sets.
 #pragma once
 
-#include "dense/routines.hpp"
 #include "engines/row.hpp"
 
 namespace keyrail::cpu {
@@ -49,8 +48,6 @@ struct Routines {
   Moments (*layer_norm)(float* out, const float* in, int64_t count, const float* weight,
                         const float* bias, float eps);
   void (*rms_norm)(float* out, const float* in, int64_t count, const float* weight, float eps);
-
-  DenseRoutines dense;
 };
 
 /// Those for the best instruction set that the processor has and KEYRAIL_CPU_TARGET allows.

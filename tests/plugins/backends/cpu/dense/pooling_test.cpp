@@ -56,7 +56,7 @@ const Pool pools[] = {{{2, 2}, {2, 2}, {0, 0}},
 std::vector<Tensor> images(DType dtype) {
   return {small_integers({2, 2, 7, 6}, {dtype, Arrangement::spread}),
           small_integers({1, 3, 5, 6}, {dtype, Arrangement::channels_last}),
-          small_integers({2, 19, 5, 6}, {dtype, Arrangement::channels_last})};
+          small_integers({2, 75, 5, 6}, {dtype, Arrangement::channels_last})};
 }
 
 void check_maximum(const Pool& pool, const Tensor& input) {
