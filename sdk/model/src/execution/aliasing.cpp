@@ -74,7 +74,7 @@ bool may_share(const Node& call, const Input& input, size_t result) {
          is_aliased(call, *call.op->results[result], true);
 }
 
-bool reads_layout(std::string_view op) { return is_among(op, layout_readers); }
+bool is_layout_reader(std::string_view op) { return is_among(op, layout_readers); }
 
 Aliasing::Aliasing(Graph& graph)
     : graph_(graph), is_new_(graph.variables.size()), lists_(graph.variables.size()) {
@@ -167,7 +167,7 @@ void Aliasing::visit_call(Node& node, bool repeats) {
     if (input.position == 0 && chooses_by_layout(node)) {
       shared.first_choice = std::min(shared.first_choice, time_);
     }
-    if (input.position == 0 && reads_layout(node.name)) {
+    if (input.position == 0 && is_layout_reader(node.name)) {
       shared.layout_is_read = true;
       layout_readers_.push_back(&node);
     }

@@ -17,7 +17,7 @@ bool may_write(const Node& call, const Input& input, const Graph& graph);
 /// For a resolved call: whether that result may share memory with that input.
 bool may_share(const Node& call, const Input& input, size_t result);
 /// Whether that operator's results depend on the strides or the offset of its first argument.
-bool reads_layout(std::string_view op);
+bool is_layout_reader(std::string_view op);
 
 class Aliasing {
  public:

@@ -104,7 +104,7 @@ bool is_random(const TracedCall& call) {
 
 // Which element gets which random number may depend on the strides too.
 bool reads_layout(const TracedCall& call) {
-  return reads_layout(call.op.name()) || is(call, "aten::view_as_complex") ||
+  return is_layout_reader(call.op.name()) || is(call, "aten::view_as_complex") ||
          (call.op.is(KR_OP_RANDOM) && !drops_nothing(call));
 }
 
