@@ -136,6 +136,8 @@ void add_run_options(CLI::App& command, RunOptions& options) {
   add_fallback(command, options.fallback);
   add_text(command, "--wrap-weights", "TYPE", options.wrap_weights,
            "Hold the weight matrices in a wrapper type, such as int8_weight");
+  command.add_flag("--no-optimize", options.no_optimize,
+                   "Call each operator as the model wrote it");
   command.footer(argument_help);
 }
 
@@ -171,8 +173,11 @@ class Parser {
     add_json(timing, bench_.json);
 
     CLI::App& graph =
-        add("graph", "Print a model's inputs, operators and outputs", show_graph, graph_);
+        add("graph", "Print a model's operators, as written and optimised", show_graph, graph_);
     add_model(graph, graph_.model);
+    graph.add_option("ARG", graph_.arguments, "The inputs to optimise for")->type_name("");
+    add_device(graph, graph_.device);
+    graph.add_flag("--no-optimize", graph_.no_optimize, "Print it only as written");
     add_method(graph, graph_.method);
     add_json(graph, graph_.json);
 

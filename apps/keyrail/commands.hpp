@@ -20,6 +20,7 @@ struct RunOptions {
   uint32_t threads = 0;
   Fallback fallback = Fallback::warn;
   std::string wrap_weights;
+  bool no_optimize = false;
 };
 
 struct BenchOptions {
@@ -38,7 +39,10 @@ struct ReplayOptions {
 
 struct GraphOptions {
   std::string model;
+  std::vector<std::string> arguments;
+  std::string device;
   std::string method = "forward";
+  bool no_optimize = false;
   bool json = false;
 };
 

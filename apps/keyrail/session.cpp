@@ -53,7 +53,9 @@ Model Session::load() {
   if (!options_.output.empty()) {
     check_writable(options_.output);
   }
-  ModelOptions settings{.device = options_.device, .wrap_weights = options_.wrap_weights};
+  ModelOptions settings{.device = options_.device,
+                        .wrap_weights = options_.wrap_weights,
+                        .optimize = !options_.no_optimize};
   if (progress_.enabled() && !environment_sets_modes()) {
     settings.progress = [this](Stage stage, uint64_t done, uint64_t total) {
       if (stage == Stage::load || show_calls_) {

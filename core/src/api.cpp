@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "dispatch/binding.hpp"
 #include "dispatch/choice.hpp"
 #include "dispatch/dispatcher.hpp"
 #include "dispatch/interposers.hpp"
@@ -61,6 +62,9 @@ const void* find_extension(const char* name) {
   }
   if (wanted == KR_SUBCLASS_EXTENSION) {
     return &subclass_api;
+  }
+  if (wanted == KR_BIND_EXTENSION) {
+    return &bind_extension;
   }
   if (wanted == KR_INSPECT_EXTENSION) {
     return &inspect_extension;
@@ -145,7 +149,13 @@ constexpr void add_thread(kr_api& api) {
   };
   api.excluded_keys = [] { return this_thread.excluded; };
   api.set_excluded_keys = [](kr_key_set keys) { this_thread.excluded = keys; };
-  api.thread_keys = [] { return this_thread.keys & ~(key_first_call | key_traced); };
+  api.thread_keys = [] {
+    // If KEYRAIL_MODES is wrong the key of a first call stays, and that call gives the error.
+    if ((this_thread.keys & key_first_call) != 0) [[unlikely]] {
+      shielded(enter_ambient_modes);
+    }
+    return this_thread.keys & ~key_traced;
+  };
   api.set_thread_keys = [](kr_key_set keys, int on) {
     set_plugin_keys(this_thread.keys, keys, on);
   };

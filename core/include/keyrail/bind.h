@@ -17,6 +17,8 @@ typedef struct kr_binding {
   /* The kernel's KR_KERNEL_ bits. */
   uint32_t flags;
   const char* plugin;
+  /* What the last run left in the result slots. */
+  const kr_value* results;
 } kr_binding;
 
 typedef struct kr_bind_api {
@@ -30,21 +32,23 @@ typedef struct kr_bind_api {
                     kr_binding** out);
   /* Runs the kernel in this thread's scope, on the elements that the tensors have now. No mode sees
    * it. The binding is out of date once a constant is written or kr_api.generation changes. One
-   * thread at a time may run it. */
+   * thread at a time may run it. KR_DECLINED means that the kernel ran, but left other tensors
+   * than the destinations in `results`. */
   kr_status (*run)(kr_binding* binding);
   void (*release)(kr_binding* binding);
 
   /* Gives a storage from kr_api.storage_wrap another buffer of its size, so that bindings can work
    * on other memory. Nothing may be using it. */
   void (*redirect)(kr_storage* storage, void* handle);
-  /* Raises the version of a storage whose buffer was written through another. */
-  void (*note_write)(kr_storage* storage);
-  /* Whether the caller's reference is the only way to the tensor and to its storage. */
-  int (*is_unshared)(const kr_tensor* tensor);
+  /* Raises the version of a storage whose buffer was written through another, or fails if it is
+   * read-only. */
+  kr_status (*note_write)(kr_storage* storage);
+  /* How many tensors and others hold it. */
+  uint64_t (*storage_references)(const kr_storage* storage);
 } kr_bind_api;
 
-static_assert(offsetof(kr_binding, plugin) == 8, "kr_binding.plugin");
+static_assert(offsetof(kr_binding, results) == 16, "kr_binding.results");
 static_assert(offsetof(kr_bind_api, bind) == 8, "kr_bind_api.bind");
-static_assert(offsetof(kr_bind_api, is_unshared) == 48, "kr_bind_api.is_unshared");
+static_assert(offsetof(kr_bind_api, storage_references) == 48, "kr_bind_api.storage_references");
 
 #endif

@@ -2,7 +2,9 @@
 #include "exported_model.hpp"
 #include "files/format.hpp"
 #include "files/mapped_file.hpp"
+#include "graph/printing.hpp"
 #include "hosting/script_model.hpp"
+#include "optimization/strict_method.hpp"
 #include "script/saved.hpp"
 #include "torchscript/reader.hpp"
 
@@ -19,6 +21,17 @@ T* required(T* pointer, std::string_view name) {
     fail(ErrorKind::value, "`", name, "` must not be NULL");
   }
   return pointer;
+}
+
+template <class T>
+std::span<T> span_of(T* items, size_t count, std::string_view name) {
+  return {count > 0 ? required(items, name) : items, count};
+}
+
+void check_format(kr_graph_format format) {
+  if (format > KR_GRAPH_JSON) {
+    fail(ErrorKind::value, "there is no graph format numbered ", format);
+  }
 }
 
 const CallableMethod& loaded(const kr_method* method) {
@@ -138,7 +151,7 @@ kr_status kr_method_run(const kr_method* method, const kr_value* inputs, size_t 
   std::fill(slots.begin(), slots.end(), kr_value{});
   const kr_status status = guarded([&] {
     const CallableMethod& target = loaded(method);
-    target.run({count > 0 ? required(inputs, "inputs") : inputs, count},
+    target.run(span_of(inputs, count, "inputs"),
                target.output_count > 0 ? required(outputs, "outputs") : outputs);
   });
   if (status != KR_OK) {
@@ -174,9 +187,43 @@ kr_status kr_method_sample_inputs(const kr_method* method, kr_value* out) {
 kr_status kr_method_graph(const kr_method* method, kr_graph_format format, kr_text_visitor visit,
                           void* user) {
   return guarded([&] {
-    if (format > KR_GRAPH_JSON) {
-      fail(ErrorKind::value, "there is no graph format numbered ", format);
-    }
+    check_format(format);
     required(visit, "visit")(user, loaded(method).graph(format).c_str());
   });
+}
+
+kr_status kr_method_optimized_graph(const kr_method* method, const kr_value* inputs, size_t count,
+                                    kr_graph_format format, kr_text_visitor visit, void* user) {
+  return guarded([&] {
+    check_format(format);
+    Function function;
+    loaded(method).examine(span_of(inputs, count, "inputs"), [&](auto& optimizer, auto& call) {
+      function = optimizer.specialize(call, Specialization::Outputs::as_written)->function();
+    });
+    function.name = method->name;
+    const std::string listing = format == KR_GRAPH_JSON ? to_json(function) : to_text(function);
+    required(visit, "visit")(user, listing.c_str());
+  });
+}
+
+kr_status kr_method_prepare(const kr_method* method, const kr_value* inputs, size_t count,
+                            kr_prepared_method** out) {
+  return guarded([&] {
+    *required(out, "out") = nullptr;
+    *out = new StrictMethod(loaded(method), span_of(inputs, count, "inputs"));
+  });
+}
+
+kr_status kr_prepared_method_run_into(kr_prepared_method* prepared, const kr_value* inputs,
+                                      size_t input_count, kr_tensor* const* outputs,
+                                      size_t output_count) {
+  return guarded([&] {
+    static_cast<StrictMethod*>(required(prepared, "prepared"))
+        ->run_into(span_of(inputs, input_count, "inputs"),
+                   span_of(outputs, output_count, "outputs"));
+  });
+}
+
+void kr_prepared_method_release(kr_prepared_method* prepared) {
+  delete static_cast<StrictMethod*>(prepared);
 }

@@ -17,7 +17,8 @@ LoadedMethod::LoadedMethod(Function function, const kr_model& model)
       model_(model),
       input_side_(function_.graph, function_.parameters, function_.graph.body.parameters),
       output_side_(function_.graph, function_.result, function_.graph.body.results),
-      checks_(function_) {
+      checks_(function_),
+      optimizer_(model.settings(), std::make_shared<Folds>()) {
   const Settings& settings = model.settings();
   Graph& graph = function_.graph;
   verify(graph);
@@ -40,7 +41,8 @@ LoadedMethod::LoadedMethod(const LoadedMethod& original, const kr_model& model)
       input_side_(function_.graph, function_.parameters, function_.graph.body.parameters),
       output_side_(function_.graph, function_.result, function_.graph.body.results),
       checks_(function_),
-      has_state_(original.has_state_) {
+      has_state_(original.has_state_),
+      optimizer_(model.settings(), original.optimizer_.folds()) {
   plan(Aliasing(function_.graph));
 }
 
@@ -96,36 +98,60 @@ Tensor LoadedMethod::prepare(size_t index, const Tensor& given) const {
   return input_orders_[index] != nullptr ? in_dim_order(moved, *input_orders_[index]) : moved;
 }
 
-void LoadedMethod::run(std::span<const kr_value> arguments, kr_value* results) const {
-  const Settings settings = model_.begin_run();
+script::Data LoadedMethod::read(std::span<const kr_value> arguments) const {
   checks_.check(arguments);
+  script::Data read(arguments.size());
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const kr_value& argument = arguments[i];
+    if (argument.kind == KR_TENSOR) {
+      read[i] = prepare(i, unbox<Tensor>(argument));
+    } else if (argument.kind == KR_INT && inputs[i]->kind == KR_FLOAT) {
+      read[i] = static_cast<double>(argument.as.integer);
+    } else {
+      read[i] = Datum::from(argument);
+    }
+  }
+  return read;
+}
+
+Datum LoadedMethod::run_as_written(script::Data inputs, const Progress& progress) const {
+  Settings settings = model_.settings();
+  settings.progress = progress;
+  Executor executor(plan_, settings);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    executor.set_input(i, std::move(inputs[i]));
+  }
+  return Datum::new_tuple(executor.run_for_all());
+}
+
+void LoadedMethod::run(std::span<const kr_value> arguments, kr_value* results) const {
+  const Progress progress = model_.begin_run().progress;
+  const script::Data given = read(arguments);
   std::unique_lock lock(state_mutex_, std::defer_lock);
   if (has_state_) {
     lock.lock();
   }
 
-  Executor executor(plan_, settings);
-  // Inputs that the model writes to, each with the copy that it was given in their place.
-  std::vector<std::pair<Tensor, Tensor>> stand_ins;
+  std::optional<Datum> all = optimizer_.run({given, false, false, body_, progress});
+  if (!all) {
+    all = run_as_written(given, progress);
+  }
+  for (size_t i = 0; i < output_count; ++i) {
+    results[i] = script::to_value(all->items()[i]).release();
+  }
+  // The model may have written to a copy that stood in for an input.
   for (size_t i = 0; i < arguments.size(); ++i) {
-    const kr_value& argument = arguments[i];
-    if (argument.kind == KR_TENSOR) {
-      const Tensor& given = unbox<Tensor>(argument);
-      Tensor prepared = prepare(i, given);
-      if ((inputs[i]->flags & KR_SLOT_WRITTEN) != 0 && !prepared.is(given)) {
-        stand_ins.emplace_back(given, prepared);
-      }
-      executor.set_input(i, std::move(prepared));
-    } else if (argument.kind == KR_INT && inputs[i]->kind == KR_FLOAT) {
-      executor.set_input(i, static_cast<double>(argument.as.integer));
-    } else {
-      executor.set_input(i, argument);
+    if ((inputs[i]->flags & KR_SLOT_WRITTEN) != 0 && given[i].is(script::Kind::tensor) &&
+        !given[i].tensor().is(unbox<Tensor>(arguments[i]))) {
+      copy_into(unbox<Tensor>(arguments[i]), given[i].tensor());
     }
   }
-  executor.run(results);
-  for (const auto& [given, copy] : stand_ins) {
-    copy_into(given, copy);
-  }
+}
+
+void LoadedMethod::examine(std::span<const kr_value> arguments, const Examiner& examine) const {
+  const script::Data given = read(arguments);
+  const std::lock_guard lock(state_mutex_);
+  examine(optimizer_, {given, false, false, body_, model_.begin_run().progress});
 }
 
 ValueTree LoadedMethod::call(const kr_tree& arguments) const {

@@ -4,6 +4,7 @@
 #include "execution/plan.hpp"
 #include "interface.hpp"
 #include "loaded_model.hpp"
+#include "optimization/optimizer.hpp"
 
 #include <mutex>
 
@@ -20,6 +21,7 @@ class LoadedMethod : public CallableMethod {
   ValueTree call(const kr_tree& arguments) const override;
   std::vector<Value> sample_inputs() const override { return function_.sample_inputs(); }
   std::string graph(kr_graph_format format) const override;
+  void examine(std::span<const kr_value> arguments, const Examiner& examine) const override;
 
  private:
   /// The last step of loading, once the weights are on the device.
@@ -27,6 +29,10 @@ class LoadedMethod : public CallableMethod {
   Function with_copied_state() const;
   /// On the model's device, and with the strides that the graph needs.
   Tensor prepare(size_t index, const Tensor& given) const;
+  /// Checks the arguments, and gives them as the graph takes them.
+  script::Data read(std::span<const kr_value> arguments) const;
+  /// Gives a tuple of the results.
+  Datum run_as_written(script::Data inputs, const Progress& progress) const;
 
   Function function_;
   const kr_model& model_;
@@ -37,6 +43,8 @@ class LoadedMethod : public CallableMethod {
   /// For each input: the order of dimensions that it must have, or NULL.
   std::vector<const std::vector<int64_t>*> input_orders_;
   bool has_state_ = false;
+  Invocation::Body body_ = std::bind_front(&LoadedMethod::run_as_written, this);
+  mutable Optimizer optimizer_;
   /// Recursive, since a mode or a progress callback may run the model again.
   mutable std::recursive_mutex state_mutex_;
 };

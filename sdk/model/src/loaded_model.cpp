@@ -18,6 +18,7 @@ Settings read_settings(const kr_model_options* given) {
                     .scope = {},
                     .allow_unsupported = (options.flags & KR_MODEL_ALLOW_UNSUPPORTED) != 0,
                     .progress = {options.progress, options.progress_user}};
+  settings.optimizes = (options.flags & KR_MODEL_NO_OPTIMIZE) == 0;
   if (options.threads != 0) {
     settings.scope.threads = options.threads;
   }

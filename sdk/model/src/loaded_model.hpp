@@ -5,9 +5,13 @@
 
 #include <keyrail/value_tree.hpp>
 
+#include <functional>
 #include <map>
 
 namespace keyrail::model {
+
+class Optimizer;
+struct Invocation;
 
 /// Contents by name.
 using ExtraFiles = std::map<std::string, std::string, std::less<>>;
@@ -29,6 +33,10 @@ class CallableMethod : public kr_method {
   virtual ValueTree call(const kr_tree& arguments) const = 0;
   virtual std::vector<Value> sample_inputs() const = 0;
   virtual std::string graph(kr_graph_format format) const = 0;
+
+  using Examiner = std::function<void(Optimizer& optimizer, const Invocation& invocation)>;
+  /// Checks the arguments as `run` does, and lends them, with the model's state, to `examine`.
+  virtual void examine(std::span<const kr_value> arguments, const Examiner& examine) const = 0;
 };
 
 }  // namespace keyrail::model

@@ -88,6 +88,10 @@ class Method:
     def graph(self) -> str:
         return self._method.graph()
 
+    def optimized_graph(self, /, *inputs: Any) -> str:
+        """What runs on flat inputs like these. Raises, with the reason, if it runs as written."""
+        return self._method.optimized_graph(inputs, self._codec)
+
 
 class _Module:
     """The methods and attributes of a model, or of the submodule that `prefix` leads to."""
@@ -187,12 +191,14 @@ def load(
     threads: int | None = None,
     fallback: str = "warn",
     wrap_weights: str | None = None,
+    optimize: bool = True,
 ) -> Model:
     """Loads a model from a file, which is mapped and must not change while the model lives.
 
     `wrap_weights` names a plugin's wrapper type, such as "int8_weight", for its weight matrices.
+    With `optimize` off, each operator is called as the model wrote it.
     """
     options = options_for(device, threads, fallback)
     # Raises Python's own errors, such as FileNotFoundError.
     os.stat(path)  # noqa: PTH116
-    return Model(_C.load(os.fsencode(path), *options, wrap_weights or ""))
+    return Model(_C.load(os.fsencode(path), *options, wrap_weights or "", optimize))

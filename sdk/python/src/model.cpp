@@ -37,12 +37,13 @@ nb::object structure_object(const kr_structure& structure) {
 }
 
 Model load(const nb::bytes& path, const char* device, uint32_t threads, kr_fallback fallback,
-           const char* wrap_weights) {
+           const char* wrap_weights, bool optimize) {
   const std::string file(path.c_str(), path.size());
   const ModelOptions options = interruptible({.device = device,
                                               .threads = threads,
                                               .fallback = static_cast<Fallback>(fallback),
-                                              .wrap_weights = wrap_weights});
+                                              .wrap_weights = wrap_weights,
+                                              .optimize = optimize});
   return unlocked([&] { return Model::load(file, options); });
 }
 
@@ -63,6 +64,18 @@ nb::list sample_inputs(const Method& method) {
     objects.append(object_of(value.raw()));
   }
   return objects;
+}
+
+nb::object optimized_graph(const Method& method, const nb::tuple& inputs, nb::handle codec) {
+  std::vector<Value> values;
+  values.reserve(inputs.size());
+  for (const ValueTree& input : TreeReader(codec).items(inputs, 0)) {
+    if (input.raw().kind != KR_STRUCTURE_LEAF) {
+      fail(ErrorKind::type, "optimized_graph takes flat inputs: tensors and plain values");
+    }
+    values.emplace_back(input.raw().value);
+  }
+  return string_object(unlocked([&] { return method.optimized_graph(values); }));
 }
 
 void save(const Model& model, const nb::bytes& path) {
@@ -92,6 +105,7 @@ void bind_model(nb::module_& module) {
       .def("parameters",
            [](const Method& self) { return structure_object(*self.raw()->parameters); })
       .def("sample_inputs", sample_inputs)
+      .def("optimized_graph", optimized_graph)
       .def("graph", [](const Method& self) {
         return string_object(unlocked([&] { return self.graph(); }));
       });

@@ -28,9 +28,12 @@ kr_status ask(void* user, const kr_tree* question, kr_script_reply reply, void* 
   });
 }
 
-Model compile(nb::handle host, const char* device, uint32_t threads, kr_fallback fallback) {
-  const ModelOptions options = interruptible(
-      {.device = device, .threads = threads, .fallback = static_cast<Fallback>(fallback)});
+Model compile(nb::handle host, const char* device, uint32_t threads, kr_fallback fallback,
+              bool optimize) {
+  const ModelOptions options = interruptible({.device = device,
+                                              .threads = threads,
+                                              .fallback = static_cast<Fallback>(fallback),
+                                              .optimize = optimize});
   const kr_script_host bridge{host.inc_ref().ptr(), ask, release_object};
   std::optional<Model> model;
   without_gil([&] {

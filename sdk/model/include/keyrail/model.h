@@ -30,6 +30,8 @@ typedef kr_status (*kr_model_progress)(void* user, kr_model_stage stage, uint64_
 
 /* Loads a model that has unsupported operators. Each fails when it is reached. */
 #define KR_MODEL_ALLOW_UNSUPPORTED (1U << 0)
+/* Calls each operator as the model wrote it, with no passes, no plans and no arena. */
+#define KR_MODEL_NO_OPTIMIZE (1U << 1)
 
 /* Zeroes are the defaults. */
 typedef struct kr_model_options {
@@ -184,5 +186,34 @@ KR_EXPORT kr_status kr_method_sample_inputs(const kr_method* method, kr_value* o
 /* Calls `visit` once, with the whole text. */
 KR_EXPORT kr_status kr_method_graph(const kr_method* method, kr_graph_format format,
                                     kr_text_visitor visit, void* user);
+/* The same for what runs on inputs like these, in the model's present state. Of a tensor only the
+ * dtype, sizes and strides matter. Fails with the reason if the method runs as it was written. */
+KR_EXPORT kr_status kr_method_optimized_graph(const kr_method* method, const kr_value* inputs,
+                                              size_t count, kr_graph_format format,
+                                              kr_text_visitor visit, void* user);
+
+/* A method that is ready for inputs of one shape, for a loop that may never stall. It must not
+ * outlive its model. */
+typedef struct kr_prepared_method {
+  uint32_t struct_size;
+  uint32_t output_count;
+  /* One for each tensor in the result, depth first. Each is contiguous and on the host. */
+  const kr_tensor_desc* const* outputs;
+} kr_prepared_method;
+
+/* `inputs` are as for kr_method_run. Of a tensor only the dtype and sizes matter, so it may be on
+ * the meta device. The model's state stays as it is. Fails, naming the node, if a run would have to
+ * allocate, lock, load or log. */
+KR_EXPORT kr_status kr_method_prepare(const kr_method* method, const kr_value* inputs, size_t count,
+                                      kr_prepared_method** out);
+/* Runs on the calling thread alone, and does none of those four things unless it fails or a mode is
+ * on. Tensors are plain, contiguous and on the host, and an output may be an input. Other inputs
+ * must have the values that were prepared. While it runs, nothing else may use this handle, nor the
+ * model if that has state. */
+KR_EXPORT kr_status kr_prepared_method_run_into(kr_prepared_method* prepared,
+                                                const kr_value* inputs, size_t input_count,
+                                                kr_tensor* const* outputs, size_t output_count);
+/* Takes NULL. */
+KR_EXPORT void kr_prepared_method_release(kr_prepared_method* prepared);
 
 #endif

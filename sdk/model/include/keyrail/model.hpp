@@ -30,6 +30,49 @@ struct ModelOptions {
   ModelProgress progress = {};
   /// A wrapper type for the weight matrices, such as "int8_weight".
   std::string wrap_weights = {};
+  /// If not, each operator is called as the model wrote it.
+  bool optimize = true;
+};
+
+/// See kr_prepared_method. It keeps its model alive.
+class PreparedMethod {
+ public:
+  PreparedMethod(std::shared_ptr<const kr_method> method, kr_prepared_method* adopted)
+      : method_(std::move(method)), raw_(adopted) {}
+
+  kr_prepared_method* raw() const { return raw_.get(); }
+
+  /// New tensors that `run_into` takes as its outputs.
+  std::vector<Tensor> make_outputs() const {
+    std::vector<Tensor> outputs;
+    outputs.reserve(raw_->output_count);
+    for (const kr_tensor_desc* output : std::span(raw_->outputs, raw_->output_count)) {
+      kr_tensor* made = nullptr;
+      check(api().tensor_empty(output, &made));
+      outputs.push_back(Tensor::adopt(made));
+    }
+    return outputs;
+  }
+
+  /// Never allocates, locks, loads or logs. See kr_prepared_method_run_into.
+  template <class... Args>
+  void run_into(TensorList outputs, const Args&... args) {
+    const std::array<kr_value, sizeof...(Args)> boxed{box(args)...};
+    run_boxed_into(outputs, boxed);
+  }
+
+  void run_boxed_into(TensorList outputs, std::span<const kr_value> args) {
+    check(kr_prepared_method_run_into(raw(), args.data(), args.size(), box(outputs).as.tensors,
+                                      outputs.size()));
+  }
+
+ private:
+  struct Release {
+    void operator()(kr_prepared_method* prepared) const { kr_prepared_method_release(prepared); }
+  };
+
+  std::shared_ptr<const kr_method> method_;
+  std::unique_ptr<kr_prepared_method, Release> raw_;
 };
 
 /// A function of a model, which it keeps alive.
@@ -74,12 +117,36 @@ class Method {
 
   std::string graph(GraphFormat format = GraphFormat::text) const {
     std::string out;
-    const auto keep = [](void* user, const char* all) { *static_cast<std::string*>(user) = all; };
-    check(kr_method_graph(raw(), static_cast<kr_graph_format>(format), keep, &out));
+    check(kr_method_graph(raw(), static_cast<kr_graph_format>(format), keep_text, &out));
     return out;
   }
 
+  /// What runs on arguments like these. See kr_method_optimized_graph.
+  std::string optimized_graph(std::span<const Value> args,
+                              GraphFormat format = GraphFormat::text) const {
+    std::string out;
+    check(kr_method_optimized_graph(raw(), reinterpret_cast<const kr_value*>(args.data()),
+                                    args.size(), static_cast<kr_graph_format>(format), keep_text,
+                                    &out));
+    return out;
+  }
+
+  /// For arguments like these. See kr_method_prepare.
+  template <class... Args>
+  PreparedMethod prepare(const Args&... args) const {
+    const std::array<kr_value, sizeof...(Args)> boxed{box(args)...};
+    return prepare_boxed(boxed);
+  }
+
+  PreparedMethod prepare_boxed(std::span<const kr_value> args) const {
+    kr_prepared_method* prepared = nullptr;
+    check(kr_method_prepare(raw(), args.data(), args.size(), &prepared));
+    return {raw_, prepared};
+  }
+
  private:
+  static void keep_text(void* user, const char* all) { *static_cast<std::string*>(user) = all; }
+
   Output call_raw(const kr_tree& arguments) const {
     return Output::filled_by([&](kr_tree* out) { return kr_method_call(raw(), &arguments, out); });
   }
@@ -106,7 +173,8 @@ class Model {
   static Model made_by(const ModelOptions& options, const Make& make) {
     auto owner = std::make_shared<Owner>();
     auto raw = sized<kr_model_options>();
-    raw.flags = options.allow_unsupported ? KR_MODEL_ALLOW_UNSUPPORTED : 0;
+    raw.flags = (options.allow_unsupported ? KR_MODEL_ALLOW_UNSUPPORTED : 0) |
+                (options.optimize ? 0 : KR_MODEL_NO_OPTIMIZE);
     raw.device = options.device.empty() ? nullptr : options.device.c_str();
     raw.wrap_weights = options.wrap_weights.empty() ? nullptr : options.wrap_weights.c_str();
     raw.threads = options.threads;

@@ -27,6 +27,8 @@ class Aliasing {
 
   /// Whether a run may write to its memory.
   bool is_written(VariableId id) const { return group(id).last_write > 0; }
+  /// Whether an operator reads its strides or its offset.
+  bool reads_layout(VariableId id) const { return group(id).layout_is_read; }
   /// Whether it must have its recorded strides. See Note [Strides].
   bool needs_layout(VariableId id) const;
   /// Whether it also starts a storage, so that this is the place to restore them.

@@ -81,12 +81,10 @@ Datum Executor::run() {
   return stack_[0][plan_.parameter_count];
 }
 
-void Executor::run(kr_value* results) {
+Data Executor::run_for_all() {
   run();
-  for (size_t i = 0; i < plan_.graph->body.results.size(); ++i) {
-    const Datum& result = stack_[0][plan_.parameter_count + i];
-    results[i] = script::to_value(result).release();
-  }
+  const Datum* first = stack_[0].data() + plan_.parameter_count;
+  return {first, first + plan_.graph->body.results.size()};
 }
 
 std::string Executor::chain_of_calls() const {

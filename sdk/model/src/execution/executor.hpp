@@ -21,9 +21,8 @@ class Executor : script::Context {
   Executor(const Plan& plan, const Settings& settings, Linker* linker = nullptr);
 
   void set_input(size_t index, Datum datum) { stack_[0][index] = std::move(datum); }
-  void set_input(size_t index, const kr_value& value) { set_input(index, Datum::from(value)); }
-  /// Stores one owned value for each result.
-  void run(kr_value* results);
+  /// Gives each result.
+  script::Data run_for_all();
   /// For a script, which has one result.
   Datum run();
 

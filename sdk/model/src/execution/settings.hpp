@@ -34,6 +34,7 @@ struct Settings {
   Progress progress;
   /// NULL leaves the weights as they are.
   const kr_operator* weight_wrapper = nullptr;
+  bool optimizes = true;
 };
 
 }  // namespace keyrail::model

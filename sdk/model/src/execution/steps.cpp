@@ -1,5 +1,6 @@
 #include "steps.hpp"
 
+#include "rehearsal.hpp"
 #include "script/machine.hpp"
 
 namespace keyrail::model {
@@ -72,6 +73,7 @@ void run_plain_node(const Activation& values, const Step& step) {
     case NodeKind::test:
       return store(values, step, is_instance(values[step.sources[0]], node.tested));
     case NodeKind::callback:
+      Rehearsal::rule_out("it calls back into its host");
       return store(values, step, node.callback->call(take_all(values, step)));
     case NodeKind::unpack:
       return unpack(values, step);

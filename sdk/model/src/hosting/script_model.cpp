@@ -1,5 +1,6 @@
 #include "script_model.hpp"
 
+#include "optimization/optimizer.hpp"
 #include "script/machine.hpp"
 #include "script/saved.hpp"
 #include "script/state.hpp"
@@ -26,6 +27,7 @@ struct Code {
   /// Its bundle has no root.
   ScriptParts parts;
   script::Machine machine;
+  std::shared_ptr<Folds> folds = std::make_shared<Folds>();
 };
 
 // "a.b.c" gives "a.b" and "c".
@@ -142,7 +144,8 @@ class ScriptModel : public kr_model {
           procedure_(procedure),
           writes_(writes),
           signature_(std::span(procedure.parameters).subspan(model.root_.is_none() ? 0 : 1),
-                     procedure.result, *this) {
+                     procedure.result, *this),
+          optimizer_(model.settings(), model.code_->folds) {
       name = path_.c_str();
     }
 
@@ -167,10 +170,28 @@ class ScriptModel : public kr_model {
       return model_.code_->machine.print(procedure_, format);
     }
 
+    void examine(std::span<const kr_value> arguments, const Examiner& examine) const override {
+      invoke([&](auto& reader, auto& out) { signature_.read_flat(arguments, reader, out); },
+             [&](const Invocation& call, const auto& /*reader*/) { examine(optimizer_, call); });
+    }
+
    private:
     // The result is read within the turn, since it may be part of the state.
     template <class Read, class Write>
     void serve(const Read& read, const Write& write) const {
+      invoke(read, [&](const Invocation& call, const ArgumentReader& reader) {
+        std::optional<Datum> given = optimizer_.run(call);
+        if (!given) {
+          given = body_({call.arguments.begin(), call.arguments.end()}, call.progress);
+        }
+        reader.write_back();
+        write(*given);
+        call.progress.report(KR_STAGE_RUN, 1, 1);
+      });
+    }
+
+    template <class Read, class Use>
+    void invoke(const Read& read, const Use& use) const {
       const Progress progress = model_.begin_run().progress;
       script::Data arguments(model_.root_.is_none() ? 0 : 1);
       arguments.reserve(procedure_.parameters.size());
@@ -181,10 +202,7 @@ class ScriptModel : public kr_model {
       if (!model_.root_.is_none()) {
         arguments.front() = receiver();
       }
-      const Datum given = model_.code_->machine.run(procedure_, std::move(arguments), progress);
-      reader.write_back();
-      write(given);
-      progress.report(KR_STAGE_RUN, 1, 1);
+      use(Invocation{arguments, !model_.root_.is_none(), true, body_, progress}, reader);
     }
 
     // An attribute of an interface's type may have been given an object of another class.
@@ -202,6 +220,10 @@ class ScriptModel : public kr_model {
     const Procedure& procedure_;
     bool writes_;
     ScriptSignature signature_;
+    Invocation::Body body_ = [this](script::Data arguments, const Progress& progress) {
+      return model_.code_->machine.run(procedure_, std::move(arguments), progress);
+    };
+    mutable Optimizer optimizer_;
   };
 
   const Bundle& bundle() const { return code_->parts.bundle; }

@@ -56,10 +56,10 @@ class Part : public kr_closure {
     const Written& form = written_for(device);
     Executor executor(form.plan, settings_for(device));
     for (size_t i = 0; i < inputs.size(); ++i) {
-      executor.set_input(i, inputs[i]);
+      executor.set_input(i, Datum::from(inputs[i]));
     }
     Values outputs(written_.body.results.size());
-    executor.run(slots_of(outputs));
+    std::ranges::transform(executor.run_for_all(), outputs.begin(), script::to_value);
     return outputs;
   }
 

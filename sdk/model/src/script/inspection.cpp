@@ -1,5 +1,6 @@
 // Comparing, hashing, testing and printing a Datum.
 #include "datum.hpp"
+#include "execution/rehearsal.hpp"
 
 #include <keyrail/operator.hpp>
 #include <keyrail/print.hpp>
@@ -110,6 +111,7 @@ void write(std::string& out, const Datum& datum, size_t depth) {
       out += datum.device().name();
       break;
     case Kind::tensor:
+      model::Rehearsal::rule_out("it writes a tensor as text");
       out += to_string(datum.tensor());
       break;
     case Kind::string:

@@ -33,6 +33,7 @@ def script(  # type: ignore[overload-overlap]
     *,
     threads: int | None = None,
     fallback: str = "warn",
+    optimize: bool = True,
 ) -> _Class: ...
 @overload
 def script(
@@ -41,6 +42,7 @@ def script(
     *,
     threads: int | None = None,
     fallback: str = "warn",
+    optimize: bool = True,
 ) -> ScriptModule: ...
 def script(
     source: Any,
@@ -48,6 +50,7 @@ def script(
     *,
     threads: int | None = None,
     fallback: str = "warn",
+    optimize: bool = True,
 ) -> Any:
     """Compiles a function, a torch.nn.Module or an instance of a plain class, from its source.
 
@@ -61,7 +64,7 @@ def script(
             raise ValueError(f"this is compiled for {source.device}: script its source again")
         return source
     host = Host(source)
-    compiled = _C.compile_script(host, *options_for(device, threads, fallback))
+    compiled = _C.compile_script(host, *options_for(device, threads, fallback), optimize)
     host.forget_values()
     if isinstance(host.subject, type):
         return source

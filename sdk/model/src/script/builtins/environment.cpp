@@ -1,5 +1,6 @@
 // What a script asks of the world around it: output, PyTorch's global switches, and `torch.cuda`,
 // which the backend of the model's device serves. That device is the only one that a script sees.
+#include "execution/rehearsal.hpp"
 #include "table.hpp"
 
 #include <chrono>
@@ -12,7 +13,10 @@ namespace {
 using Args = const Arguments&;
 using Clock = std::chrono::steady_clock;
 
+constexpr const char* uses_streams = "it uses streams or events";
+
 Datum print(Args a) {
+  model::Rehearsal::rule_out("it prints");
   std::string line;
   for (size_t i = 0; i < a.size(); ++i) {
     line += text(i > 0 ? " " : "", to_text(a[i]));
@@ -137,13 +141,19 @@ class Event : public Resource {
 };
 
 Event& event_in(const Datum& datum) { return resource_in<Event>(datum); }
-Datum new_event(bool is_timed) { return Datum::new_resource(std::make_unique<Event>(is_timed)); }
+
+Datum new_event(bool is_timed) {
+  model::Rehearsal::rule_out(uses_streams);
+  return Datum::new_resource(std::make_unique<Event>(is_timed));
+}
 
 Datum borrowed_stream(Device device, kr_stream handle) {
+  model::Rehearsal::rule_out(uses_streams);
   return Datum::new_resource(std::make_unique<Stream>(device, handle, false));
 }
 
 Datum new_stream(Args a) {
+  model::Rehearsal::rule_out(uses_streams);
   const Device device = a.context().device;
   const kr_backend& backend = device.backend();
   kr_stream handle = nullptr;
@@ -186,6 +196,7 @@ Datum wait_stream(Args a) {
 }
 
 Datum synchronize(Args a) {
+  model::Rehearsal::rule_out(uses_streams);
   if (a.size() == 0 || !a[0].is(Kind::resource)) {
     a.context().device.synchronize();
     Stream(a.context().device, nullptr, false).wait();

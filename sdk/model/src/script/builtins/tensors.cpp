@@ -1,4 +1,5 @@
 // A tensor's properties, and the ways between tensors and the host's numbers.
+#include "execution/rehearsal.hpp"
 #include "table.hpp"
 
 #include <keyrail/operator.hpp>
@@ -9,6 +10,8 @@ namespace keyrail::script {
 namespace {
 
 using Args = const Arguments&;
+
+Device place_of(Args a) { return model::Rehearsal::device_of(a[0].tensor()); }
 
 Datum list_of(IntList numbers) { return Datum::from(box(numbers)); }
 
@@ -29,6 +32,11 @@ Datum dim(Args a) { return a[0].tensor().dim(); }
 Datum numel(Args a) { return a[0].tensor().numel(); }
 Datum element_size(Args a) { return a[0].tensor().element_size(); }
 Datum never(Args /*a*/) { return false; }
+
+Datum storage_offset(Args a) {
+  model::Rehearsal::rule_out("it reads a tensor's offset");
+  return a[0].tensor().storage_offset();
+}
 
 Datum length(Args a) {
   if (a[0].tensor().dim() == 0) {
@@ -79,7 +87,9 @@ Datum convert(const Datum& tensor, const Datum& device, const Datum& dtype, bool
   return to.call(tensor.tensor(), type, std::nullopt, device.raw(), std::nullopt, false, copies);
 }
 
-Datum to_own_device(Args a) { return a[0].tensor().to(a.context().device); }
+Datum to_own_device(Args a) {
+  return place_of(a) == a.context().device ? a[0].tensor() : a[0].tensor().to(a.context().device);
+}
 
 // ---- From numbers ----
 
@@ -180,6 +190,7 @@ Datum nested_lists(const Tensor& tensor) {
 }
 
 Datum to_list(Args a) {
+  model::Rehearsal::rule_out("it turns a tensor into a list");
   const Tensor& tensor = a[0].tensor();
   if (is_complex(tensor.dtype())) {
     fail(ErrorKind::unsupported, "scripts have no complex numbers: tolist() of ", tensor);
@@ -231,8 +242,7 @@ constexpr Builtin table[] = {
     {"aten::element_size", to_int, element_size},
     {"prim::itemsize", to_int, element_size},
     {"prim::nbytes", to_int, [](Args a) -> Datum { return a[0].tensor().nbytes(); }},
-    {"aten::storage_offset", to_int,
-     [](Args a) -> Datum { return a[0].tensor().storage_offset(); }},
+    {"aten::storage_offset", to_int, storage_offset},
     {"aten::is_contiguous", "(self: Tensor, memory_format: int = 0) -> bool", is_contiguous},
     {"aten::is_same_size", "(self: Tensor, other: Tensor) -> bool",
      [](Args a) -> Datum { return a[0].tensor().sizes() == a[1].tensor().sizes(); }},
@@ -251,18 +261,15 @@ constexpr Builtin table[] = {
        return a[0].tensor().dtype() != DType::boolean && a[0].tensor().dtype() != DType::uint8;
      }},
 
-    {"prim::device", "(self: Tensor) -> Device",
-     [](Args a) -> Datum { return a[0].tensor().device(); }},
+    {"prim::device", "(self: Tensor) -> Device", [](Args a) -> Datum { return place_of(a); }},
     {"aten::get_device", to_int,
      [](Args a) -> Datum {
-       const Device device = a[0].tensor().device();
+       const Device device = place_of(a);
        return device.is_host() ? -1 : static_cast<int64_t>(device.index());
      }},
-    {"prim::is_cpu", to_bool, [](Args a) -> Datum { return a[0].tensor().device().is_host(); }},
-    {"prim::is_cuda", to_bool,
-     [](Args a) -> Datum { return type_of(a[0].tensor().device()) == "cuda"; }},
-    {"prim::is_meta", to_bool,
-     [](Args a) -> Datum { return type_of(a[0].tensor().device()) == "meta"; }},
+    {"prim::is_cpu", to_bool, [](Args a) -> Datum { return place_of(a).is_host(); }},
+    {"prim::is_cuda", to_bool, [](Args a) -> Datum { return type_of(place_of(a)) == "cuda"; }},
+    {"prim::is_meta", to_bool, [](Args a) -> Datum { return type_of(place_of(a)) == "meta"; }},
     {"aten::device", "(a: str) -> Device\n(type: str, index: int) -> Device\n(a: Device) -> Device",
      [](Args a) { return device_of(a[0], a); }},
     {"prim::type", "(self: Device) -> str", [](Args a) -> Datum { return type_of(a[0].device()); }},
