@@ -11,7 +11,15 @@ namespace {
 
 template <class Join, class T>
 void fold_line(void* out, const void* in, int64_t count) {
+  constexpr int64_t longest_run = 32;
   const auto* const elements = static_cast<const T*>(in);
+  // In one run, the roundings of like terms would add up.
+  if (std::same_as<T, double> && count > longest_run) {
+    std::array<T, 2> halves;
+    fold_line<Join, T>(&halves[0], elements, count / 2);
+    fold_line<Join, T>(&halves[1], elements + count / 2, count - count / 2);
+    return fold_line<Join, T>(out, halves.data(), 2);
+  }
   T folded = elements[0];
   for (int64_t i = 1; i < count; ++i) {
     folded = static_cast<T>(Join{}(folded, elements[i]));

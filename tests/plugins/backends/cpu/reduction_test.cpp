@@ -140,6 +140,11 @@ TEST_CASE("a sum of millions of elements is accurate along either dimension") {
                  Reals(16, expected), 2e-6);
 }
 
+TEST_CASE("a sum of thousands of like float64 terms is accurate") {
+  const Tensor tenths = tensor_of(Reals(4096, 0.1), DType::float64);
+  CHECK(std::abs(elements(aten("sum.dim_IntList", tenths, Ints{0}))[0] - 409.6) < 1e-12);
+}
+
 TEST_CASE("16-bit floats accumulate in float32") {
   for (const DType dtype : {DType::float16, DType::bfloat16}) {
     const Tensor ones = tensor_of(Reals(8192, 1), dtype);
