@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "engines/queue.hpp"
+#include "engines/copy.hpp"
 #include "operators/families.hpp"
 
 namespace keyrail::gpu {
@@ -31,6 +31,9 @@ void attention(Queue& queue, const Tensor& out, const Tensor& query, const Tenso
                std::optional<double> scale, bool /*enable_gqa*/) {
   if (out.numel() == 0) {
     return;
+  }
+  if (key.numel() == 0) {
+    return fill(queue, out, 0);
   }
   const Dims scores = {query.size(0), query.size(1), query.size(2), key.size(2)};
   const AttentionArgs args{

@@ -101,7 +101,10 @@ Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, co
                  double dropout_p, bool causal, std::optional<double> scale, bool gqa) {
   const Tensor weights = _safe_softmax(masked_scores(query, key, mask, causal, scale, gqa), -1);
   const Tensor v = gqa ? with_heads(widened(value), query.size(-3)) : widened(value);
-  return matmul(dropout_p == 0 ? weights : dropout(weights, dropout_p, true), v).to(query.dtype());
+  const Tensor result =
+      matmul(dropout_p == 0 ? weights : dropout(weights, dropout_p, true), v).to(query.dtype());
+  // With no features PyTorch gives zeros, and not the mean of the values.
+  return query.size(-1) == 0 ? zeros_like(result) : result;
 }
 
 // The second result, for gradients, is the logarithm of each softmax's denominator.

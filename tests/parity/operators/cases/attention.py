@@ -42,6 +42,8 @@ def attentions(dtype):
         Case(attend, x(3, 2, 4, 5, 8), k, v, allowed),
         Case(attend, q[:, :, :0], k, v),
         Case(attend, q, k[:, :, :0], v[:, :, :0]),
+        Case(attend, q[..., :0], k[..., :0], v),
+        Case(attend, q[0, ..., :0], k[0, ..., :0], v[0]),
     ]
 
 
