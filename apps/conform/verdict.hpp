@@ -11,6 +11,8 @@ struct Verdict {
     failed,
     /// The kernel's `prepare` turned the call down.
     declined,
+    /// Another plugin's kernel took the call first.
+    outranked,
     /// The operator converts such arguments before any kernel sees them.
     converted,
     /// No call was found that the host accepts and has one answer to.

@@ -18,9 +18,15 @@ constexpr std::string_view layout_families =
     "_unsafe_view view_as_complex view_as_complex_copy sym_stride sym_storage_offset "
     "sym_is_contiguous";
 
+// The results of these, or the work for them, grow as a power of the inputs.
+constexpr std::string_view growing_families =
+    "block_diag cartesian_prod combinations corrcoef cov diag diag_embed diagflat isin kron "
+    "linalg_vander meshgrid pdist _pdist_forward repeat tile vander";
+
 // The first tensor has the variation's layout. Kernels have fast paths for operands that are laid
 // out alike, so each of the others is as likely to share it as not.
 Layout layout_for(Draft& draft, const kr_argument& argument, bool is_first) {
+  const bool is_output = is_written(draft.op, argument);
   Layout layout = draft.variation.layout;
   if (is_among(family_of(draft.op), layout_families)) {
     return Layout::plain;
@@ -28,33 +34,29 @@ Layout layout_for(Draft& draft, const kr_argument& argument, bool is_first) {
   if (!is_first && layout != Layout::plain && draft.random.flip()) {
     layout = static_cast<Layout>(draft.random.between(1, static_cast<int64_t>(Layout::expanded)));
   }
-  if (layout == Layout::expanded && (is_written(argument) || draft.needs_distinct_elements)) {
+  if (layout == Layout::expanded && (is_output || draft.needs_distinct_elements)) {
     return Layout::stepped;
   }
-  return layout == Layout::plain && is_written(argument) && !draft.is_timed() ? Layout::offset
-                                                                              : layout;
+  return layout == Layout::plain && is_output && !draft.is_timed() ? Layout::offset : layout;
 }
 
 // An `out=` tensor with no elements takes the sizes of the result.
 void size_out_tensors(Draft& draft, std::vector<Value>& args) {
   std::optional<Outputs> trial;
   for (size_t i = 0; i < args.size(); ++i) {
-    if (is_out(*draft.op.arguments()[i]) && args[i].is_tensor()) {
+    if (is_out(*draft.op.arguments()[i])) {
       if (!trial) {
         trial = run_reference(draft.op, args);
       }
-      const Tensor sized = (*trial)[draft.op.results().size() + i].tensor();
-      args[i] = draft.whole(sized.sizes(), 0, 9, sized.dtype());
+      args[i] = map_tensors(
+          (*trial)[draft.op.results().size() + i].raw(),
+          [&](const Tensor& sized) { return draft.whole(sized.sizes(), 0, 9, sized.dtype()); });
     }
   }
 }
 
 std::vector<Value> finish(Draft& draft) {
-  std::vector<Value> args;
-  args.reserve(draft.args.size());
-  for (const std::optional<Value>& arg : draft.args) {
-    args.push_back(*arg);
-  }
+  std::vector<Value> args = draft.drawn();
   size_out_tensors(draft, args);
 
   std::map<const kr_tensor*, Tensor> placed;
@@ -92,7 +94,10 @@ std::string describe_placed(const kr_value& value) {
 }  // namespace
 
 Case make_case(Operator op, DType dtype, Variation variation, Random& random) {
-  const int attempts = variation.size >= Size::large ? 12 : 60;
+  if (variation.size > Size::thin && is_among(family_of(op), growing_families)) {
+    variation.size = Size::small;
+  }
+  const int attempts = variation.size >= Size::large ? 12 : (variation.size > Size::thin ? 24 : 60);
   const Recipe recipe = recipe_for(op);
   std::optional<Error> objection;
   for (int attempt = 0; attempt < attempts; ++attempt) {

@@ -72,6 +72,15 @@ void Draft::maybe_set(std::string_view names, Value value) {
 
 Tensor Draft::lead(IntList sizes) { return args.at(0).emplace(data(sizes)).tensor(); }
 
+std::vector<Value> Draft::drawn() const {
+  std::vector<Value> values;
+  values.reserve(args.size());
+  for (const std::optional<Value>& arg : args) {
+    values.push_back(arg.value_or(Value()));
+  }
+  return values;
+}
+
 int64_t Draft::spatial_dims(int64_t otherwise) const {
   for (const int64_t count : {1, 2, 3}) {
     if (family_of(op).find(text(count, "d")) != std::string_view::npos) {
@@ -83,7 +92,8 @@ int64_t Draft::spatial_dims(int64_t otherwise) const {
 
 Dims Draft::any_sizes(int64_t least_rank) {
   // An operator that wants a certain rank gets it in a later attempt.
-  int64_t rank = attempt > 3 ? random.between(1, 5) : random.pick({1, 2, 2, 3, 3, 4});
+  int64_t rank =
+      attempt > 3 ? random.between(attempt > 7 ? 0 : 1, 5) : random.pick({1, 2, 2, 3, 3, 4});
   if (variation.size == Size::scalar && attempt < 4) {
     rank = 0;
   } else if (variation.size == Size::many_dims && attempt < 4) {
@@ -91,7 +101,7 @@ Dims Draft::any_sizes(int64_t least_rank) {
   } else if (variation.layout == Layout::channels_last && attempt < 4) {
     rank = 4;
   } else if (variation.layout > Layout::shifted || is_timed()) {
-    rank = is_timed() && attempt < 4 ? 2 : std::max<int64_t>(rank, attempt < 4 ? 2 : 1);
+    rank = is_timed() && attempt < 4 ? 2 : std::max<int64_t>(rank, attempt < 4 ? 2 : 0);
   }
   return sizes(std::max(rank, least_rank));
 }

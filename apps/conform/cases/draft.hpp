@@ -33,6 +33,8 @@ class Draft {
   void maybe_set(std::string_view names, Value value);
   /// Sets the first argument to `data(sizes)`, and returns it.
   Tensor lead(IntList sizes);
+  /// All of them, with None for any that is not yet set.
+  std::vector<Value> drawn() const;
   /// The 2 of "conv2d", or `otherwise`.
   int64_t spatial_dims(int64_t otherwise) const;
 

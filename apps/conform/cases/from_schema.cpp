@@ -38,7 +38,7 @@ class Completion {
       return is_out(argument) ? out_tensor() : operand(argument);
     }
     if (takes(KR_TENSOR_LIST)) {
-      return tensor_list();
+      return tensor_list(is_out(argument));
     }
     if (type.starts_with("Scalar") && !takes(KR_LIST)) {
       return scalar();
@@ -107,13 +107,16 @@ class Completion {
     if (is("condition mask")) {
       return draft_.mask(draft_.narrowed(sizes_));
     }
+    if (is("start end") && !draft_.op.is(KR_OP_POINTWISE)) {
+      return draft_.weights({});
+    }
     const bool is_first = tensors_++ == 0;
     const Twist twist = draft_.variation.twist;
     if (!is_first && twist == Twist::number && draft_.op.is(KR_OP_TAKES_NUMBERS)) {
       return draft_.number();
     }
     if (is_first) {
-      const bool may_shrink = draft_.op.is(KR_OP_POINTWISE) && !is_written(argument);
+      const bool may_shrink = draft_.op.is(KR_OP_POINTWISE) && !is_written(draft_.op, argument);
       first_ = draft_.data(may_shrink && random_.flip() ? draft_.narrowed(sizes_) : sizes_);
       return first_;
     }
@@ -135,10 +138,10 @@ class Completion {
     return draft_.op.is(KR_OP_POINTWISE) || accuracy_of(draft_.op, {}) <= Accuracy::selection;
   }
 
-  Value tensor_list() {
+  Value tensor_list(bool is_output) {
     std::vector<Tensor> tensors(random_.between(1, 3));
     for (Tensor& tensor : tensors) {
-      tensor = draft_.data(sizes_);
+      tensor = draft_.data(is_output ? Dims{0} : sizes_);
       ++tensors_;
     }
     return TensorList(tensors);

@@ -9,7 +9,8 @@ namespace keyrail::conform {
 void complete_from_schema(Draft& draft);
 
 inline bool is_out(const kr_argument& argument) {
-  return is_written(argument) && (argument.flags & KR_ARGUMENT_KEYWORD_ONLY) != 0;
+  constexpr uint32_t marks = KR_ARGUMENT_WRITTEN | KR_ARGUMENT_KEYWORD_ONLY;
+  return (argument.flags & marks) == marks;
 }
 
 }  // namespace keyrail::conform

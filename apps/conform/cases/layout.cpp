@@ -86,6 +86,15 @@ Tensor blank_like(const Tensor& declared, Layout layout, Random& random) {
   return among_guards(declared, strides, offset, guard_bytes, result_guard);
 }
 
+bool is_blank(const Tensor& tensor, int64_t position) {
+  const Tensor flat = flat_elements(tensor);
+  const auto* const words = reinterpret_cast<const uint16_t*>(flat.bytes());
+  // A narrower element is too likely to hold them by chance.
+  const auto count = static_cast<int64_t>(flat.element_size() / sizeof(uint16_t));
+  return count > 0 && std::count(words + position * count, words + (position + 1) * count,
+                                 result_guard) == count;
+}
+
 std::string stray_write(const Tensor& before, const Storage& after, bool is_written) {
   Storage expected = before.storage();
   const auto view_of = [&](const Storage& storage) {

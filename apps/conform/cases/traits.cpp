@@ -70,6 +70,9 @@ std::string_view family_of(Operator op) {
 }
 
 bool is_among(std::string_view word, std::string_view words) {
+  if (word.empty()) {
+    return false;
+  }
   for (size_t at = words.find(word); at != std::string_view::npos; at = words.find(word, at + 1)) {
     const size_t end = at + word.size();
     if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' ')) {
@@ -77,6 +80,17 @@ bool is_among(std::string_view word, std::string_view words) {
     }
   }
   return false;
+}
+
+bool is_written(Operator op, const kr_argument& argument) {
+  // ATen's schemas for these do not admit that training updates the statistics.
+  return (argument.flags & KR_ARGUMENT_WRITTEN) != 0 ||
+         (is_among(argument.name, "running_mean running_var") &&
+          is_among(family_of(op), "batch_norm native_batch_norm instance_norm"));
+}
+
+size_t defined_results(Operator op) {
+  return family_of(op).find("embedding_bag") != std::string_view::npos ? 1 : op.results().size();
 }
 
 int position_of(Operator op, std::string_view argument) {

@@ -31,8 +31,9 @@ bool is_among(std::string_view word, std::string_view words);
 
 /// The position of an argument, or -1.
 int position_of(Operator op, std::string_view argument);
-inline bool is_written(const kr_argument& argument) {
-  return (argument.flags & KR_ARGUMENT_WRITTEN) != 0;
-}
+/// Of one of its arguments or results.
+bool is_written(Operator op, const kr_argument& argument);
+/// How many of its results mean the same on every device. The rest are for a backward pass.
+size_t defined_results(Operator op);
 
 }  // namespace keyrail::conform

@@ -16,10 +16,14 @@ std::string why_unchecked(std::span<const Step> steps) {
   if (first(Kind::declined) != steps.end()) {
     return "it declined every case";
   }
+  if (const auto outranked = first(Kind::outranked); outranked != steps.end()) {
+    return outranked->verdict.detail + ", unless KEYRAIL_DISABLE names that one";
+  }
   if (first(Kind::converted) != steps.end()) {
     return "no case reached it";
   }
-  return steps.front().verdict.detail;
+  const auto usual = std::ranges::find(steps, DType::float32, &Step::dtype);
+  return (usual != steps.end() ? *usual : steps.front()).verdict.detail;
 }
 
 }  // namespace
@@ -68,8 +72,8 @@ std::string_view name_of(Summary::Status status) {
 }
 
 std::string_view name_of(Kind kind) {
-  constexpr std::array<std::string_view, 6> names = {"passed",    "failed",  "declined",
-                                                     "converted", "no case", "skipped"};
+  constexpr std::array<std::string_view, 7> names = {
+      "passed", "failed", "declined", "outranked", "converted", "no case", "skipped"};
   return names.at(static_cast<size_t>(kind));
 }
 

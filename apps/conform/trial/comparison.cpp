@@ -1,6 +1,8 @@
 // The limits are stated in docs/conformance.md.
 #include "trial/comparison.hpp"
 
+#include "cases/from_schema.hpp"
+#include "cases/layout.hpp"
 #include "cases/numbers.hpp"
 #include "cases/traits.hpp"
 
@@ -15,8 +17,7 @@ namespace keyrail::conform {
 namespace {
 
 // In units of epsilon. 16 is the most that OpenCL allows any of these functions.
-constexpr double function_units = 16;
-constexpr double formula_units = 32;
+constexpr double pointwise_units = 16;
 constexpr double accumulation_units = 32;
 constexpr double sensitivity_units = 16;
 
@@ -27,6 +28,8 @@ std::vector<Tensor> tensors_in(const Value& value) {
 }
 
 double finite_magnitude(double x) { return std::isfinite(x) ? std::abs(x) : 0; }
+
+double unsigned_nan(double x) { return std::isnan(x) ? NAN : x; }
 
 double greatest_of(const std::vector<double>& values) {
   double greatest = 0;
@@ -90,8 +93,10 @@ class Comparison {
     if (wrong == 0) {
       return "";
     }
-    return text("element ", IntList(index_at(tensor, static_cast<int64_t>(first))), " is ",
-                explain(first), "; ", wrong, " of ", count, wrong == 1 ? " is" : " are", " wrong");
+    const auto position = static_cast<int64_t>(first);
+    return text("element ", IntList(index_at(tensor, position)), " is ", explain(first),
+                is_blank(tensor, position) ? ", as it was never written; " : "; ", wrong, " of ",
+                count, wrong == 1 ? " is" : " are", " wrong");
   }
 
   static std::string of_integers(const Tensor& actual, const Tensor& expected) {
@@ -117,7 +122,8 @@ class Comparison {
     };
     const auto explain = [&](size_t i) {
       const bool has_limit = limits[i] > 0 && std::isfinite(got[i] - wanted[i]);
-      return text(got[i], ", not ", wanted[i], has_limit ? " within " + digits(limits[i], 2) : "");
+      return text(unsigned_nan(got[i]), ", not ", unsigned_nan(wanted[i]),
+                  has_limit ? " within " + digits(limits[i], 2) : "");
     };
     std::string problem = survey(actual, got.size(), agrees, explain);
     if (!problem.empty() && accuracy_ >= Accuracy::formula) {
@@ -145,9 +151,9 @@ class Comparison {
     for (size_t i = 0; i < limits.size(); ++i) {
       const double own = std::max(finite_magnitude(wanted[i]), format.least_normal);
       if (accuracy_ == Accuracy::function) {
-        limits[i] = (function_units * epsilon + last_place) * own;
+        limits[i] = (pointwise_units * epsilon + last_place) * own;
       } else if (accuracy_ == Accuracy::formula) {
-        limits[i] = formula_units * epsilon * std::max(own, 1.0) + last_place * own;
+        limits[i] = pointwise_units * epsilon * std::max(own, 1.0) + last_place * own;
       } else {
         limits[i] = (accumulation_units * epsilon + last_place) * std::max(own, greatest);
       }
@@ -247,7 +253,9 @@ std::string difference(const Case& tried, const Outputs& actual) {
   for (size_t i = 0; i < actual.size(); ++i) {
     const kr_argument& output =
         i < results ? *tried.op.results()[i] : *tried.op.arguments()[i - results];
-    if (i >= results && !is_written(output)) {
+    // An `out=` tensor is one of the results.
+    if (i < results ? i >= defined_results(tried.op)
+                    : !is_written(tried.op, output) || (is_out(output) && results > 0)) {
       continue;
     }
     if (const std::string problem = comparison.of_output(i); !problem.empty()) {

@@ -23,20 +23,19 @@ Tensor Stage::add(const Tensor& tensor, const std::string& name, bool is_written
   }
   const Storage storage = Storage::allocate(device_, tensor.storage().nbytes(), flags);
   storage.copy_from(tensor.storage(), storage.nbytes());
-  // The caller gets a tensor of its own, since an operator may give it other sizes or storage.
-  entries_.push_back({name, is_written, tensor, moved_to(storage, tensor)});
-  return is_written ? moved_to(storage, tensor) : entries_.back().staged;
+  entries_.push_back({name, is_written, tensor, storage, moved_to(storage, tensor)});
+  return entries_.back().staged;
 }
 
 void Stage::allow_writing(const Tensor& staged) {
   for (Entry& entry : entries_) {
-    entry.is_written |= entry.staged.raw()->storage == staged.raw()->storage;
+    entry.is_written |= entry.storage.raw() == staged.raw()->storage;
   }
 }
 
 void Stage::collect() {
   for (Entry& entry : entries_) {
-    const Storage source = entry.staged.storage();
+    const Storage& source = entry.storage;
     entry.after = Storage::allocate(Device(), source.nbytes());
     // The host's allocator may have left the right answer here.
     std::fill_n(static_cast<uint8_t*>(entry.after.handle()), source.nbytes(), 0xee);
@@ -59,7 +58,7 @@ std::string Stage::trespass() const {
 
 Tensor Stage::fetch(const Tensor& tensor) const {
   for (const Entry& entry : entries_) {
-    if (entry.staged.raw()->storage == tensor.raw()->storage) {
+    if (entry.storage.raw() == tensor.raw()->storage) {
       return moved_to(entry.after, tensor);
     }
   }

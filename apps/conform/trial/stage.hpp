@@ -29,6 +29,8 @@ class Stage {
     std::string name;
     bool is_written;
     Tensor before;
+    Storage storage;
+    /// An operator may give it other sizes or another storage.
     Tensor staged;
     Storage after = {};
   };

@@ -7,8 +7,8 @@
 #include "trial/stage.hpp"
 #include "trial/timing.hpp"
 
-#include <keyrail/discovery.hpp>
 #include <keyrail/each_tensor.hpp>
+#include <keyrail/inspect.hpp>
 #include <keyrail/mode.hpp>
 
 #include <algorithm>
@@ -17,15 +17,6 @@ namespace keyrail::conform {
 namespace {
 
 using Kind = Verdict::Kind;
-
-// See kr_kernel_def.dtypes.
-std::optional<DType> leading_dtype(const Call& call) {
-  std::optional<DType> found;
-  const auto note = [&](const Tensor& tensor) { found = found.value_or(tensor.dtype()); };
-  for_each_tensor(call.args().subspan(std::max(position_of(call.op(), "self"), 0)), note);
-  for_each_tensor(std::span<const kr_value>(call.slots()), note);
-  return found;
-}
 
 class Trial {
  public:
@@ -45,8 +36,11 @@ class Trial {
     } catch (const Error& raised) {
       error = raised;
     }
-    if (!has_run_) {
-      return {miss_, error && miss_ == Kind::failed ? error->what() : ""};
+    if (error && !has_run_ && !has_strayed_ && miss_.kind == Kind::converted && case_.expected) {
+      return {Kind::failed, text("it failed before its kernel ran: ", error->what())};
+    }
+    if (!has_run_ || has_strayed_) {
+      return miss_;
     }
     if (!case_.expected) {
       return judge_refusal(error.has_value());
@@ -56,38 +50,39 @@ class Trial {
 
   // Each call that ends in a kernel comes here first, with its results allocated.
   Results intercept(Call& call) {
-    const bool is_ours = call.op() == case_.op && call.device() == device_;
-    if (!is_ours && route(call.op(), call.device()).kind == RouteKind::any_device) {
-      return call.proceed();
+    if (call.op() == case_.op && call.device() == device_) {
+      offer_destinations(call);
+    } else if (route(call.op(), call.device()).kind != RouteKind::any_device) {
+      // Whatever another kernel did would be laid to this one's charge.
+      has_strayed_ = true;
+      fail(ErrorKind::unsupported, "the call took another way");
     }
-    if (!is_ours || leading_dtype(call).value_or(case_.dtype) != case_.dtype) {
-      miss_ = Kind::converted;
-      fail(ErrorKind::unsupported, "the call did not reach the kernel");
-    }
-    if (route(case_.op, device_, dtype_set({case_.dtype})).plugin != plugin_) {
-      fail(ErrorKind::unsupported, "the call did not reach the kernel");
-    }
-    offer_destinations(call);
-    has_run_ = true;
-    try {
-      return call.proceed();
-    } catch (const Error& error) {
-      if (error.plugin() != plugin_ && error.op() == case_.op.name() &&
-          error.kind() == ErrorKind::unsupported) {
-        has_run_ = false;
-        miss_ = Kind::declined;
-      }
-      throw;
-    }
+    return call.proceed();
   }
 
  private:
+  void observe(const CallStep& step) {
+    const bool has_dtype = step.dtypes == 0 || step.dtypes == dtype_set({case_.dtype});
+    if (step.op != case_.op || step.device != device_ || !has_dtype) {
+      return;
+    }
+    if (step.kind == StepKind::passed_over && step.plugin == plugin_) {
+      miss_ = {Kind::declined, step.reason};
+    } else if (step.kind == StepKind::kernel && !step.name.empty()) {
+      has_run_ |= step.plugin == plugin_;
+      if (!has_run_ && miss_.kind != Kind::declined) {
+        miss_ = {Kind::outranked, text("the plugin ", step.plugin, " outranks it")};
+      }
+    }
+  }
+
   Twist twist() const { return case_.variation.twist; }
 
   bool writes_arguments() const {
     const auto arguments = case_.op.arguments();
-    return std::any_of(arguments.begin(), arguments.end(),
-                       [](const kr_argument* argument) { return is_written(*argument); });
+    return std::any_of(arguments.begin(), arguments.end(), [&](const kr_argument* argument) {
+      return is_written(case_.op, *argument);
+    });
   }
 
   void stage_arguments() {
@@ -95,10 +90,10 @@ class Trial {
     for (size_t i = 0; i < case_.args.size(); ++i) {
       const kr_argument& argument = *case_.op.arguments()[i];
       const bool is_weight = twist() == Twist::constants || case_.variation.size == Size::timed;
-      const uint32_t flags = is_weight && i > 0 && !is_written(argument) ? KR_STORAGE_CONSTANT : 0;
+      const bool is_output = is_written(case_.op, argument);
+      const uint32_t flags = is_weight && i > 0 && !is_output ? KR_STORAGE_CONSTANT : 0;
       const auto stage = [&](const Tensor& tensor) {
-        return stage_.add(tensor, text("the argument ", argument.name), is_written(argument),
-                          flags);
+        return stage_.add(tensor, text("the argument ", argument.name), is_output, flags);
       };
       const Value& arg = case_.args[i];
       args_.push_back(arg.kind() == KR_DEVICE ? Value(device_) : map_tensors(arg.raw(), stage));
@@ -120,7 +115,7 @@ class Trial {
   void offer_destinations(const Call& call) {
     for (size_t i = 0; i < call.slots().size() && twist() != Twist::own_results; ++i) {
       kr_value& slot = call.slots()[i];
-      if (slot.kind != KR_TENSOR || is_written(*case_.op.results()[i])) {
+      if (slot.kind != KR_TENSOR || is_written(case_.op, *case_.op.results()[i])) {
         continue;
       }
       const Tensor declared = unbox<Tensor>(slot);
@@ -176,7 +171,7 @@ class Trial {
     verdict.host_seconds = seconds_per_call(case_.op, borrow(case_.args), Device());
     const size_t results = case_.op.results().size();
     for (size_t i = 0; i < case_.expected->size(); ++i) {
-      if (i >= results || !is_written(*case_.op.results()[i])) {
+      if (i >= results || !is_written(case_.op, *case_.op.results()[i])) {
         for_each_tensor((*case_.expected)[i].raw(), [&](const Tensor& tensor) {
           verdict.bytes += static_cast<double>(tensor.nbytes());
         });
@@ -191,9 +186,10 @@ class Trial {
   Random& random_;
   Stage stage_;
   std::vector<Value> args_;
+  bool has_strayed_ = false;
   bool has_run_ = false;
-  /// Why it has not.
-  Kind miss_ = Kind::converted;
+  /// Why it has not, or not alone.
+  Verdict miss_ = {Kind::converted};
 };
 
 class Witness : public Mode {
@@ -209,7 +205,8 @@ class Witness : public Mode {
 
 Outputs Trial::call() {
   seed_generator(case_.op);
-  const Scope scope({.fallback = Fallback::error});
+  const Scope scope({.fallback = Fallback::allow});
+  const Trace trace([this](const CallStep& step) { observe(step); });
   const ModeGuard witness("conform", std::make_unique<Witness>(*this));
   const Results results = case_.op.call_boxed(borrow(args_));
   Outputs outputs(results.begin(), results.end());

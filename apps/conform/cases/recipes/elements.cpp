@@ -76,6 +76,10 @@ void concatenate(Draft& draft) {
     int64_t& length = sizes[wrap_dim(dim, sizes.length())];
     length = draft.random.flip() || draft.is_timed() ? length : draft.random.below(6);
   }
+  // PyTorch lets an empty part of one dimension stand among parts of any rank.
+  if (!draft.is_timed() && draft.random.one_in(6)) {
+    parts.insert(parts.begin() + draft.random.below(2), draft.data({0}));
+  }
   draft.set("tensors", TensorList(parts));
   draft.set("dim", dim);
 }

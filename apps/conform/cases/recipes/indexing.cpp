@@ -41,7 +41,11 @@ void set_source(Draft& draft, IntList sizes, bool is_combined) {
     draft.set("value", 1);
   }
   if (draft.has("include_self")) {
-    draft.set("reduce", draft.random.pick({"sum", "prod", "mean", "amax", "amin"}));
+    // A kernel of `scatter_reduce` gets only the first three, and only with `include_self`.
+    const bool is_direct = !draft.random.one_in(4);
+    draft.set("reduce", is_direct ? draft.random.pick({"prod", "amax", "amin"})
+                                  : draft.random.pick({"sum", "mean"}));
+    draft.set("include_self", is_direct || draft.random.flip());
   } else {
     draft.set("reduce", draft.random.pick({"add", "multiply"}));
   }

@@ -95,7 +95,58 @@ void class_loss(Draft& draft) {
   draft.set("p", draft.random.between(1, 2));
 }
 
+void alignment_loss(Draft& draft) {
+  const int64_t steps = draft.random.between(6, 12);
+  const Dims steps_of_each = {steps, steps - 1};
+  const Dims labels_of_each = {3, 2};
+  const auto as_argument = [&](IntList lengths) {
+    return draft.type_of("input_lengths") == "Tensor" ? Value(Tensor::of<int64_t>(lengths))
+                                                      : Value(lengths);
+  };
+  draft.needs_distinct_elements = true;
+  draft.set("log_probs", draft.uniform({steps, 2, 5}, -3, -0.5));
+  draft.set("targets", draft.whole({2, 3}, 1, 4, DType::int64));
+  draft.set("input_lengths", as_argument(steps_of_each));
+  draft.set("target_lengths", as_argument(labels_of_each));
+  draft.set("blank", 0);
+}
+
+void label_sets_loss(Draft& draft) {
+  const Dims sizes = draft.random.several(2, 2, 6);
+  draft.lead(sizes);
+  draft.set("target", draft.whole(sizes, -1, sizes[1] - 1, DType::int64));
+}
+
+void transformer(Draft& draft) {
+  constexpr int64_t width = 8;
+  constexpr int64_t hidden = 12;
+  const Dims sizes = {2, draft.random.between(1, 9), width};
+  draft.lead(sizes);
+  const std::pair<const char*, Dims> parameters[] = {{"key", sizes},
+                                                     {"value", sizes},
+                                                     {"qkv_weight", {3 * width, width}},
+                                                     {"qkv_bias", {3 * width}},
+                                                     {"proj_weight", {width, width}},
+                                                     {"ffn_weight_1", {hidden, width}},
+                                                     {"ffn_bias_1", {hidden}},
+                                                     {"ffn_weight_2", {width, hidden}}};
+  for (const auto& [name, own] : parameters) {
+    draft.set(name, draft.uniform(own, -0.5, 0.5));
+  }
+  for (const char* name : {"proj_bias", "norm_weight_1", "norm_bias_1", "norm_weight_2",
+                           "norm_bias_2", "ffn_bias_2"}) {
+    draft.set(name, draft.weights({width}));
+  }
+  draft.set("embed_dim", width);
+  draft.set("num_head num_heads", 2);
+  draft.set("mask", {});
+  draft.set("mask_type", {});
+}
+
 constexpr RecipeEntry entries[] = {
+    {"ctc_loss", alignment_loss},
+    {"multilabel_margin_loss multilabel_margin_loss_forward", label_sets_loss},
+    {"_native_multi_head_attention _transformer_encoder_layer_fwd", transformer},
     {"softmax _softmax log_softmax _log_softmax _safe_softmax logsumexp", softmax},
     {"layer_norm native_layer_norm rms_norm", layer_norm},
     {"batch_norm native_batch_norm _native_batch_norm_legit _native_batch_norm_legit_functional "

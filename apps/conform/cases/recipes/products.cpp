@@ -42,6 +42,10 @@ void set_addend(Draft& draft, IntList sizes) {
   if (is_ignored) {
     draft.set("beta", 0);
   }
+  // Whether an alpha of 0 hides the product's NaNs depends, in PyTorch, on the dtype.
+  if (draft.variation.values == Values::special && is_inexact(draft.dtype)) {
+    draft.set("alpha", draft.random.pick({1.0, -1.7}));
+  }
 }
 
 void product_of_two(Draft& draft) {

@@ -9,8 +9,8 @@ Recipe recipe_for(Operator op) {
       family[at] = 'N';
     }
   }
-  for (const auto entries : {element_recipes(), indexing_recipes(), layer_recipes(),
-                             product_recipes(), window_recipes()}) {
+  for (const auto entries : {element_recipes(), fused_recipes(), indexing_recipes(),
+                             layer_recipes(), product_recipes(), window_recipes()}) {
     for (const RecipeEntry& entry : entries) {
       if (is_among(family, entry.families)) {
         return entry.recipe;

@@ -14,6 +14,7 @@ struct RecipeEntry {
 };
 
 std::span<const RecipeEntry> element_recipes();
+std::span<const RecipeEntry> fused_recipes();
 std::span<const RecipeEntry> indexing_recipes();
 std::span<const RecipeEntry> layer_recipes();
 std::span<const RecipeEntry> product_recipes();

@@ -102,6 +102,13 @@ void convolution(Draft& draft) {
   }
 }
 
+void time_first_convolution(Draft& draft) {
+  const Image image = image_for(draft, 1);
+  draft.lead({image.extents[0], image.batch, image.channels});
+  draft.set("weight", draft.weights({draft.random.between(1, 3), image.channels, 5}));
+  draft.set("bias", draft.weights({5}));
+}
+
 // At times without a batch.
 Image lead_with_image(Draft& draft, bool needs_batch = false) {
   const Image image = image_for(draft, dims_of(draft));
@@ -117,6 +124,27 @@ void pool(Draft& draft) {
     draft.set("stride", IntList{});
   }
   draft.set("divisor_override", draft.random.one_in(4) ? Value(7) : Value());
+}
+
+void fractional_pool(Draft& draft) {
+  const Image image = lead_with_image(draft, true);
+  const int64_t dims = image.extents.length();
+  draft.set("kernel_size", IntList(Dims::filled(dims, 2)));
+  draft.set("output_size", IntList(Dims::filled(dims, 2)));
+  draft.set("random_samples", draft.uniform({image.batch, image.channels, dims}, 0.05, 0.95));
+}
+
+void unpool(Draft& draft) {
+  const Image image = lead_with_image(draft, true);
+  const int64_t dims = image.extents.length();
+  Dims larger = image.extents;
+  larger.back() *= 2;
+  const Tensor places = draft.distinct_indices(
+      {image.batch * image.channels, product(image.extents)}, 1, product(larger));
+  draft.set("indices", Tensor::over(places.storage(), DType::int64, image.sizes()));
+  draft.set("output_size", IntList(larger));
+  draft.set("stride", IntList(Dims::filled(dims, 2)));
+  draft.set("padding", IntList(Dims::filled(dims, 0)));
 }
 
 void unfold(Draft& draft) {
@@ -180,6 +208,9 @@ void shuffle(Draft& draft) {
 constexpr RecipeEntry entries[] = {
     {"convolution _convolution _convolution_mode convNd conv_transposeNd", convolution},
     {"max_poolNd max_poolNd_with_indices avg_poolNd", pool},
+    {"fractional_max_poolNd", fractional_pool},
+    {"max_unpoolNd", unpool},
+    {"conv_tbc", time_first_convolution},
     {"im2col col2im", unfold},
     {"adaptive_avg_poolNd _adaptive_avg_poolNd adaptive_max_poolNd upsample_nearestNd "
      "_upsample_nearest_exactNd upsample_linearNd upsample_bilinearNd upsample_trilinearNd "
