@@ -29,3 +29,4 @@ endforeach()
 
 add_subdirectory(emulated)
 add_subdirectory(exchange)
+add_subdirectory(no_driver)

@@ -4,6 +4,7 @@
 
 #include <keyrail/error.hpp>
 
+#include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <functional>
@@ -72,6 +73,9 @@ void* poisoned(uint64_t nbytes) {
 
 // With so few processors, small inputs take the paths that large ones do on a GPU.
 std::vector<Properties> find_devices() {
+  if (std::getenv("KEYRAIL_TEST_NO_DRIVER") != nullptr) {
+    fail(ErrorKind::unavailable, "no emulated driver was found");
+  }
   return {2,
           {text("an emulated GPU with warps of ", EMULATED_WARP_SIZE), capacity, 2,
            EMULATED_WARP_SIZE}};

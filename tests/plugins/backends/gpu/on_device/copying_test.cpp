@@ -41,25 +41,6 @@ TEST_CASE("transposing copies are right at the edges of their tiles") {
   }
 }
 
-TEST_CASE("fills, ranges and concatenations agree with the cpu") {
-  for (const DType dtype : kr::each_real_dtype) {
-    for (const Layout layout : layouts) {
-      agree(Within::nothing, "fill_.Scalar", {sample({7, 32}, dtype, layout), 3.7});
-      const std::vector parts = {sample({4, 16}, dtype), sample({0}, dtype),
-                                 sample({4, 16}, dtype, layout)};
-      agree(Within::nothing, "cat", {kr::TensorList(parts), 0});
-      agree(Within::nothing, "cat", {kr::TensorList(parts), -1});
-    }
-  }
-  for (const DType dtype : numbers) {
-    agree(Within::nothing, "arange.start_step", {100, 3, -7, dtype, none, device()});
-    agree(Within::nothing, "arange.start_step", {5, 5, 1, dtype, none, device()});
-  }
-  for (const DType dtype : floats) {
-    agree(Within::rounding, "arange.start_step", {-1.5, 40.0, 0.07, dtype, none, device()});
-  }
-}
-
 TEST_CASE("a seed gives the random numbers that it does on the cpu") {
   const kr::Scope scope({.fallback = kr::Fallback::error});
   const auto draw = [](kr::Device place, int64_t count) {

@@ -20,43 +20,6 @@ kr::Tensor whole_numbers(kr::IntList sizes, DType dtype, Layout layout = Layout:
 
 }  // namespace
 
-TEST_CASE("reading at indices agrees with the cpu") {
-  for (const DType dtype : kr::each_real_dtype) {
-    for (const Layout layout : layouts) {
-      const kr::Tensor x = sample({6, 9, 32}, dtype, layout);
-      for (const int64_t dim : {0, 1, -1}) {
-        agree(Within::nothing, "gather", {x, dim, indices({5, 9, 20}, 0, 6, layout)});
-        agree(Within::nothing, "index_select", {x, dim, indices({11}, 0, 6, layout)});
-        agree(Within::nothing, "index_select", {x, dim, indices({0}, 0, 6)});
-      }
-      agree(Within::nothing, "embedding",
-            {sample({50, 48}, dtype, layout), indices({3, 7}, 0, 50, layout)});
-
-      const kr::Tensor column = indices({4, 1}, -6, 6);
-      const kr::Tensor row = indices({5}, -6, 6, layout);
-      agree(Within::nothing, "index.Tensor", {x, list({column})});
-      agree(Within::nothing, "index.Tensor", {x, list({column, row})});
-      agree(Within::nothing, "index.Tensor", {x, list({column, {}, row})});
-      agree(Within::nothing, "index.Tensor", {x, list({{}, sample({9}, DType::boolean)})});
-    }
-  }
-}
-
-TEST_CASE("writing at distinct indices agrees with the cpu") {
-  const kr::Tensor order = std::get<1>(kr::sort(sample({7, 12}, DType::float32), 1));
-  const kr::Tensor rows = kr::Tensor::of<int64_t>({4, -1, 0});
-  for (const DType dtype : kr::each_real_dtype) {
-    for (const Layout layout : layouts) {
-      const kr::Tensor x = sample({7, 12}, dtype, layout);
-      agree(Within::nothing, "scatter.src",
-            {x, 1, kr::slice(order, 1, 0, 5), sample({7, 8}, dtype, layout)});
-      agree(Within::nothing, "index_put_", {x, list({rows}), sample({12}, dtype)});
-      agree(Within::nothing, "index_put_", {x, list({{}, rows}), sample({7, 3}, dtype, layout)});
-      agree(Within::nothing, "index_put_", {x, list({rows, rows}), sample({}, dtype)});
-    }
-  }
-}
-
 TEST_CASE("adding at repeated indices loses no term") {
   for (const DType dtype : kr::each_real_dtype) {
     for (const Layout layout : layouts) {

@@ -48,12 +48,16 @@ std::vector<kr::Value> sample_inputs_of(const kr::Method& method) {
   return inputs;
 }
 
+kr::Method load_on_device(const fs::path& file) {
+  return kr::Model::load(file, {.device = device().name(), .fallback = kr::Fallback::error})
+      .method();
+}
+
 void check_model(const fs::path& file, const std::string& name) {
   const auto of_call = [&](int call, const char* part) {
     return fixtures() / kr::text(name, '.', call, '.', part, ".safetensors");
   };
-  const kr::Method method =
-      kr::Model::load(file, {.device = device().name(), .fallback = kr::Fallback::error}).method();
+  const kr::Method method = load_on_device(file);
   std::vector<kr::Value> inputs = sample_inputs_of(method);
   for (int call = 0; !inputs.empty(); inputs = inputs_of(method, of_call(++call, "in"))) {
     check_outputs(method.run(inputs).values(), of_call(call, "out"));
@@ -74,4 +78,21 @@ TEST_CASE("the fixture models give PyTorch's outputs, with the fallback forbidde
     }
   }
   CHECK(models > 20);
+}
+
+TEST_CASE("the convolutional and transformer fixtures give the cpu's outputs") {
+  for (const char* name :
+       {"convnet", "convnet.decomposed", "transformer", "transformer.decomposed"}) {
+    const fs::path file = fixtures() / kr::text(name, ".pt2");
+    CAPTURE(file);
+    const kr::Method on_cpu = kr::Model::load(file).method();
+    const kr::Method on_device = load_on_device(file);
+    const std::vector<kr::Value> expected = on_cpu.run(on_cpu.sample_inputs()).values();
+    const std::vector<kr::Value> outputs = on_device.run(sample_inputs_of(on_device)).values();
+    REQUIRE(outputs.size() == expected.size());
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      CHECK(outputs[i].tensor().device() == device());
+      CHECK(difference(outputs[i].tensor(), expected[i].tensor(), Within::summation) == "");
+    }
+  }
 }

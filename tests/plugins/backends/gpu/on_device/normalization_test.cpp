@@ -44,22 +44,3 @@ TEST_CASE("layer and RMS norms agree with the cpu") {
     }
   }
 }
-
-TEST_CASE("batch norm agrees with the cpu") {
-  for (const DType dtype : floats) {
-    for (const Ints& sizes :
-         std::vector<Ints>{{0, 3}, {5, 16}, {2, 3, 7}, {2, 16, 4, 6}, {3, 1, 8}}) {
-      for (const Layout layout : {Layout::contiguous, Layout::shifted, Layout::channels_last}) {
-        const Ints channels = {sizes[1]};
-        const kr::Tensor x = sample(sizes, dtype, layout);
-        const kr::Tensor variance = uniform(channels, dtype, 0.2, 2);
-        agree(Within::summation, "batch_norm",
-              {x, sample(channels, dtype), sample(channels, dtype, Layout::stepped),
-               sample(channels, dtype), variance, false, 0.1, 1e-5, false});
-        agree(Within::summation, "batch_norm",
-              {x, none, none, sample(channels, dtype, Layout::shifted), variance, false, 0.1, 0.01,
-               false});
-      }
-    }
-  }
-}

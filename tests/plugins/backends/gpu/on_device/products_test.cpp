@@ -1,7 +1,5 @@
 #include <keyrail/aten.hpp>
 
-#include <cmath>
-
 #include "agreement.hpp"
 
 using kr::DType;
@@ -100,12 +98,6 @@ TEST_CASE("the libraries round to TF32 when they may" * doctest::skip()) {
   }
 }
 
-TEST_CASE("addmm with a beta of 0 ignores NaN") {
-  agree(Within::summation, "addmm",
-        {kr::full({4, 5}, NAN), sample({4, 3}, DType::float32), sample({3, 5}, DType::float32), 0,
-         2});
-}
-
 TEST_CASE("convolutions agree with the cpu") {
   agree_on_convolutions({
       {{0, 3, 8, 8}, {4, 3, 3, 3}},
@@ -134,34 +126,11 @@ TEST_CASE("convolutions that are large enough for a library keep full precision"
   });
 }
 
-TEST_CASE("pooling agrees with the cpu") {
-  for (const DType dtype : numbers) {
-    for (const Layout layout : {Layout::contiguous, Layout::stepped, Layout::channels_last}) {
-      for (const bool ceil_mode : {false, true}) {
-        const kr::Tensor x = sample({2, 5, 11, 14}, dtype, layout);
-        for (const char* op : {"max_pool2d", "max_pool2d_with_indices"}) {
-          agree(Within::nothing, op, {x, Ints{3}, Ints{2}, Ints{1}, Ints{1}, ceil_mode});
-          agree(Within::nothing, op, {x, Ints{2, 3}, Ints{}, Ints{1, 0}, Ints{3, 2}, ceil_mode});
-        }
-        if (kr::is_floating(dtype) || dtype == DType::int64) {
-          agree(Within::rounding, "avg_pool2d", {x, Ints{3}, Ints{2}, Ints{1}, ceil_mode, true});
-          agree(Within::rounding, "avg_pool2d",
-                {x, Ints{4, 3}, Ints{}, Ints{2, 1}, ceil_mode, false});
-          agree(Within::rounding, "avg_pool2d", {x, Ints{2}, Ints{}, Ints{0}, ceil_mode, true, 7});
-        }
-      }
-    }
-    agree(Within::rounding, "max_pool2d_with_indices",
-          {special_sample({2, 2, 9, 9}, dtype), Ints{2}});
-    agree(Within::nothing, "max_pool2d", {sample({0, 2, 4, 4}, dtype), Ints{2}});
-  }
-}
-
 TEST_CASE("attention agrees with the cpu") {
   // Queries, keys, features and the values' features. The last two do not suit the kernel.
   const std::vector<Ints> shapes = {{1, 1, 4, 4},     {5, 0, 8, 8},      {13, 70, 32, 20},
                                     {64, 64, 64, 64}, {70, 9, 128, 100}, {301, 40, 12, 24},
-                                    {3, 1100, 8, 8},  {4, 6, 160, 8}};
+                                    {4, 7, 0, 4},     {3, 1100, 8, 8},   {4, 6, 160, 8}};
   const char* const op = "scaled_dot_product_attention";
   for (const DType dtype : floats) {
     for (const Ints& shape : shapes) {

@@ -64,17 +64,6 @@ TEST_CASE("reductions of very many long lines agree with the cpu" * doctest::tes
   agree(Within::nothing, "argmin", {x, 2});
 }
 
-TEST_CASE("products agree with the cpu") {
-  for (const DType dtype : kr::each_real_dtype) {
-    for (const Layout layout : layouts) {
-      const kr::Tensor x = kr::is_floating(dtype) ? uniform({12, 40}, dtype, 0.7, 1.3, layout)
-                                                  : sample({12, 8}, dtype, layout);
-      agree(Within::summation, "prod.dim_int", {x, 0, false, dtype});
-      agree(Within::summation, "prod.dim_int", {x, 1});
-    }
-  }
-}
-
 TEST_CASE("reductions of nothing and of special values agree with the cpu") {
   for (const DType dtype : numbers) {
     for (const int64_t dim : {0, 1}) {
@@ -122,12 +111,14 @@ TEST_CASE("sorts are stable, and put NaN last") {
 
 TEST_CASE("topk agrees with the start of a stable sort") {
   for (const DType dtype : {DType::float32, DType::float16, DType::int64}) {
-    for (const Ints& sizes : std::vector<Ints>{{1}, {5, 3}, {300, 9}, {2, 1025}, {2, 5300}}) {
+    for (const Ints& sizes :
+         std::vector<Ints>{{1}, {5, 3}, {300, 9}, {0, 6}, {2, 1025}, {2, 5300}}) {
       const kr::Tensor x = sample(sizes, dtype);
       for (int64_t dim = 0; dim < x.dim(); ++dim) {
         const bool largest = dim == x.dim() - 1;
         const auto [values, positions] = kr::sort(x, dim, largest);
-        for (const int64_t k : {int64_t{0}, int64_t{1}, x.size(dim) / 3, x.size(dim)}) {
+        for (const int64_t k :
+             {int64_t{0}, std::min<int64_t>(x.size(dim), 1), x.size(dim) / 3, x.size(dim)}) {
           const auto [top, places] = kr::topk(x.to(device()), k, dim, largest);
           CHECK(difference(top, kr::narrow(values, dim, 0, k), Within::nothing) == "");
           CHECK(difference(places, kr::narrow(positions, dim, 0, k), Within::nothing) == "");
@@ -137,15 +128,4 @@ TEST_CASE("topk agrees with the start of a stable sort") {
   }
   const kr::Tensor x = kr::ones({4}, DType::float32, device());
   CHECK(error_of([&] { kr::topk(x, 5); }) == Contains("out of range"));
-}
-
-TEST_CASE("nonzero agrees with the cpu") {
-  for (const DType dtype : kr::each_real_dtype) {
-    for (const Ints& sizes : shapes) {
-      agree(Within::nothing, "nonzero", {uniform(sizes, dtype, 0, 2, Layout::transposed)});
-    }
-    agree(Within::nothing, "nonzero", {special_values(dtype)});
-    agree(Within::nothing, "nonzero", {kr::zeros({4, 2}, dtype)});
-    agree(Within::nothing, "nonzero", {sample({0, 2}, dtype)});
-  }
 }

@@ -23,8 +23,6 @@ inline constexpr std::array layouts = {Layout::contiguous, Layout::shifted, Layo
                                        Layout::transposed, Layout::stepped};
 inline constexpr std::array floats = {kr::DType::float32, kr::DType::float64, kr::DType::float16,
                                       kr::DType::bfloat16};
-inline constexpr std::array integers = {kr::DType::uint8, kr::DType::int8, kr::DType::int16,
-                                        kr::DType::int32, kr::DType::int64};
 inline constexpr std::array numbers = {kr::DType::float32,  kr::DType::float64, kr::DType::float16,
                                        kr::DType::bfloat16, kr::DType::uint8,   kr::DType::int8,
                                        kr::DType::int16,    kr::DType::int32,   kr::DType::int64};
