@@ -230,6 +230,15 @@ TEST_CASE("an archive's extra files can be read, and are saved with it") {
   }
 }
 
+// Its source is in tests/fixtures/make_saved.py.
+TEST_CASE("a host runs a script that was saved in format version 1") {
+  const kr::Model model = archive("saved/version_1.safetensors");
+  CHECK(model.methods() == std::vector<std::string>{"forward", "report"});
+  check_floats(model(floats({1, -2})), {0, 11});
+  check_floats(model.attribute("calls"), {1});
+  check_floats(model.attribute("linear.bias"), {-1, 0});
+}
+
 TEST_CASE("operators mean what they did in the archive's version") {
   const auto results = [](const char* version, const std::string& steps) {
     EditedModel edited("pt/changed.pt");

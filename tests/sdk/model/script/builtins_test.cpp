@@ -37,8 +37,10 @@ TEST_CASE("numbers wrap, round and print as in TorchScript") {
   CHECK(result("aten::round", {2.5}) == "2.");
   CHECK(result("aten::str", {list({0.1, 1e16, 1e22, 1e-7})}) ==
         "[0.10000000000000001, 10000000000000000., 1e+22, 9.9999999999999995e-08]");
-  CHECK(result("aten::percentFormat", {"%d %e %E %c%%", 2.7, 1234.5, 2.0, 65}) ==
-        "2 1.234500e+03 2.000000E+00 A%");
+  CHECK(
+      result("aten::percentFormat", {"%d %e %E %c%%", Datum::new_tuple({2.7, 1234.5, 2.0, 65})}) ==
+      "2 1.234500e+03 2.000000E+00 A%");
+  CHECK(result("aten::percentFormat", {"%f", -500 / 7.0}) == "-71.428574");
   CHECK(result("aten::hash", {Datum::new_tuple({1, 2})}) == "175247769363");
 }
 

@@ -298,24 +298,26 @@ std::string converted(char conversion, const Datum& value) {
   }
   char digits[320];
   const auto style = letter == 'e' ? std::chars_format::scientific : std::chars_format::fixed;
-  char* end = std::to_chars(digits, std::end(digits), value.number().to<double>(), style, 6).ptr;
+  // TorchScript rounds to a float32 first.
+  char* end = std::to_chars(digits, std::end(digits), value.number().to<float>(), style, 6).ptr;
   std::transform(digits, end, digits, [&](char c) { return with_case(c, conversion == 'E'); });
   return {digits, end};
 }
 
 Datum percent_format(Args a) {
+  const Data values = a[1].is(Kind::tuple) ? a[1].items() : Data{a[1]};
   View rest = a[0].string();
   std::string out;
-  size_t next = 1;
+  size_t next = 0;
   for (size_t at = 0; (at = rest.find('%')) != npos; rest.remove_prefix(at + 2)) {
-    if (at + 1 == rest.size() || (rest[at + 1] != '%' && next == a.size())) {
+    if (at + 1 == rest.size() || (rest[at + 1] != '%' && next == values.size())) {
       fail(ErrorKind::value, "too few arguments for the format '", printable(a[0].string()), "'");
     }
     out += rest.substr(0, at);
-    out += rest[at + 1] == '%' ? "%" : converted(rest[at + 1], a[next++]);
+    out += rest[at + 1] == '%' ? "%" : converted(rest[at + 1], values[next++]);
     checked_length(out.size());
   }
-  if (next != a.size()) {
+  if (next != values.size()) {
     fail(ErrorKind::value, "too many arguments for the format '", printable(a[0].string()), "'");
   }
   return out.append(rest);
@@ -329,12 +331,11 @@ constexpr View trim = "(self: str, chars: Optional[str] = None) -> str";
 constexpr View cut = "(self: str, separator: str) -> Tuple[str, str, str]";
 constexpr View widen = "(self: str, width: int, fillchar: str = ' ') -> str";
 constexpr View of_int = "(i: int) -> str";
-constexpr View fill_in = "(self: str, *values: Any) -> str";
 
 constexpr Builtin table[] = {
     {"aten::str", "(elem: Any) -> str", [](Args a) -> Datum { return to_text(a[0]); }},
-    {"aten::format", fill_in, format},
-    {"aten::percentFormat", fill_in, percent_format},
+    {"aten::format", "(self: str, *values: Any) -> str", format},
+    {"aten::percentFormat", "(self: str, values: Any) -> str", percent_format},
     {"aten::ord", "(string: str) -> int", byte_of},
     {"aten::chr", of_int, [](Args a) { return byte_string(a[0].integer()); }},
     {"aten::bin", of_int, in_base<2, 'b'>},

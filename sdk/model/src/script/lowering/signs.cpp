@@ -92,9 +92,7 @@ Term apply_to_values(Builder& builder, const Sign& sign, const Term& left, const
                  " and ", right.type);
   }
   if (sign.sign == "%" && left.is(TypeKind::string)) {
-    Terms arguments = right.is(TypeKind::tuple) ? builder.items(right) : Terms{right};
-    arguments.insert(arguments.begin(), left);
-    return apply(builder, "aten::percentFormat", arguments);
+    return apply(builder, "aten::percentFormat", {left, right});
   }
   if (std::optional<Term> tuple = apply_to_tuple(builder, sign.sign, left, right)) {
     return std::move(*tuple);
