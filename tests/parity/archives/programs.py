@@ -37,7 +37,8 @@ class Numbers(nn.Module):
         steps = torch.arange(x.size(-1), dtype=x.dtype, device=x.device) / math.sqrt(count)
         values: List[float] = x[0, 0].double().tolist()
         scaled = (2 - x) * item + 1 / (x.abs() + 1) + x**2 + 2.0**x - top
-        return scaled, steps, torch.tensor(values), torch.tensor([[count, len(x)], [x.dim(), 7]])
+        sizes = torch.tensor([[count, len(x)], [x.dim(), 7]])
+        return scaled, steps, torch.tensor(values, dtype=x.dtype), sizes
 
 
 class Casts(nn.Module):
@@ -53,7 +54,7 @@ class Casts(nn.Module):
             x.new_zeros([2]) + torch.ones_like(x)[0, 0, :2],
             torch.full([2], 0.5) + x.new_full([2], 2),
             torch.zeros(x.shape[:2], dtype=torch.bool),
-            torch.as_tensor([1.5, 2.0]),
+            torch.as_tensor([1.5, 2.0], dtype=x.dtype),
             x.half().float() + whole.int() + whole.short() + whole.char() + whole.abs().byte(),
             x.clone().requires_grad_(False),
         )
@@ -153,6 +154,18 @@ class Attention(nn.Module):
         assert weights is not None
         memory = self.encoder(x, src_key_padding_mask=padding)
         return mixed, weights, self.decoder(x, memory, tgt_mask=causal)
+
+
+class SelfAttention(nn.Module):
+    """Takes the fast paths, which are one operator each."""
+
+    def __init__(self):
+        super().__init__()
+        self.attention = nn.MultiheadAttention(6, 2, batch_first=True)
+        self.encoder = nn.TransformerEncoderLayer(6, 2, 8, batch_first=True)
+
+    def forward(self, x):
+        return self.attention(x, x, x, need_weights=False)[0], self.encoder(x)
 
 
 class Recurrent(nn.Module):
@@ -279,7 +292,7 @@ class Initialising(nn.Module):
             scaled = F.embedding(torch.tensor([0, 2]), x[0].clone(), max_norm=1.0)
         future = torch.jit.fork(torch.tanh, x)
         hot = F.one_hot(x.argmax(2), 6)
-        return table, scaled, torch.jit.wait(future), hot, F.normalize(x), x[0].T
+        return table, scaled, torch.jit.wait(future), hot, F.normalize(x[0]).T, torch.tensor([0.5])
 
 
 class Losses(nn.Module):

@@ -34,7 +34,11 @@ RELEASES = {
         ["scripted", "traced", "frozen"],
         but=["Recurrent.scripted", "Recurrent.frozen"],
     ),
-    "1.5": archives(PROGRAMS, ["scripted", "traced"], but=["Initialising", "Spectrum"]),
+    "1.5": archives(
+        PROGRAMS,
+        ["scripted", "traced"],
+        but=["Indexing.scripted", "Initialising", "SelfAttention", "Spectrum"],
+    ),
 }
 
 

@@ -41,7 +41,8 @@ std::tuple<Tensor, Tensor> multi_head(const Tensor& query, const Tensor& key, co
   const Tensor v = by_head(value, 2);
   const Tensor visible = mask ? ~hidden_places(mask, mask_type) : Tensor();
   if (!need_weights) {
-    return {joined(scaled_dot_product_attention(q, k, v, visible)), Tensor()};
+    // PyTorch gives an undefined tensor, which the schema has no word for.
+    return {joined(scaled_dot_product_attention(q, k, v, visible)), new_empty(query, {0})};
   }
   const Tensor scores = matmul(q / std::sqrt(q.size(3)), transpose(k, 2, 3));
   const Tensor weights = softmax(visible ? where(visible, scores, -INFINITY) : scores, 3);
