@@ -1,6 +1,7 @@
 #include "tracer.hpp"
 
 #include "execution/rehearsal.hpp"
+#include "passes/calls.hpp"
 
 #include <keyrail/mode.hpp>
 #include <keyrail/scope.hpp>
@@ -180,6 +181,9 @@ Results Tracer::serve(Operator op, std::span<const kr_value> args, const Site& s
   TracedCall call = trace_.infer(op, std::move(arguments), site);
   if (watch.has_changed()) {
     refuse("it changes a tensor's shape in place");
+  }
+  for (const TensorId id : written_by(call)) {
+    written_.insert(trace_.memory(id));
   }
   const bool gives_its_argument =
       call.results.size() == 1 && call.results[0].is_tensor() && !call.arguments.empty() &&

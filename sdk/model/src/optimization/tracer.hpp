@@ -46,7 +46,7 @@ class Tracer {
   /// Really runs a call whose results are not tensors, if the weights alone decide them.
   Results evaluate(Operator op, std::span<const Term> arguments);
   Results present(const TracedCall& call, std::span<const kr_value> args);
-  bool is_written(TensorId id) const { return trace_.memory(id)->version != 0; }
+  bool is_written(TensorId id) const { return written_.contains(trace_.memory(id)); }
 
   Trace trace_;
   bool is_script_;
@@ -57,6 +57,8 @@ class Tracer {
   std::unordered_map<const kr_storage*, Storage> shape_storages_;
   /// The index of the call that defines each tensor.
   std::unordered_map<TensorId, size_t> makers_;
+  /// The memory that calls have written to so far.
+  std::unordered_set<const kr_storage*> written_;
   /// The weights that `evaluate` has read.
   std::unordered_set<TensorId> read_;
   /// The weights that are a script's own numbers.
