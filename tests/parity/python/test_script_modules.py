@@ -2,7 +2,10 @@
 
 import collections
 import copy
+import gc
 import logging
+import weakref
+from pathlib import Path
 from typing import Final, NamedTuple
 
 import pytest
@@ -10,6 +13,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.utils._pytree import tree_map_only
+from torchvision.models import ResNet18_Weights
 
 import keyrail
 
@@ -129,8 +133,55 @@ def test_a_module_refuses_what_it_lacks_or_cannot_hold():
     refused(holding(retypes, n=1), r"(?s)int.*Tensor|Tensor.*int")
     refused(holding(adds), "fresh")
     refused(holding(resizes, linear=nn.Linear(1, 1)), "constant")
+    refused(holding(nn.ReLU().forward), "forward of Holder is")
     refused(nn.Linear, "script an instance")
     refused(nn.LazyLinear(3), "call it once first")
+    refused(nn.utils.spectral_norm(nn.Linear(1, 1)), "hook that is a SpectralNorm")
+    refused(nn.utils.parametrizations.weight_norm(nn.Linear(1, 1)), "remove_parametrizations")
+
+
+def test_the_original_is_not_kept():
+    def script(module):
+        return keyrail.script(module), weakref.ref(module[0].weight), module[0](X).detach()
+
+    scripted, weight, expected = script(nn.Sequential(*layers()))
+    gc.collect()
+
+    assert weight() is None
+    torch.testing.assert_close(torch.from_dlpack(scripted.method("0.forward")(X)), expected)
+
+
+def test_a_module_runs_on_any_device_and_under_any_mode():
+    class Record(keyrail.FunctionMode):
+        def __keyrail_function__(self, func, types, args, kwargs):
+            seen.append(func.__name__.partition(".")[0])
+            return func(*args, **kwargs)
+
+    keyrail.add_plugin_folder(Path(keyrail.__file__).parents[2] / "tests/plugins/deferred")
+    module, seen = nn.Sequential(*layers()), []
+    scripted, x = keyrail.script(module, "deferred", fallback="allow"), keyrail.tensor(X)
+    x = x.to("deferred")
+
+    with Record():
+        result = scripted(x)
+
+    assert (seen, result.device.type) == (["linear", "relu", "linear"], "deferred")
+    torch.testing.assert_close(torch.from_dlpack(result.cpu()), module(X).detach())
+
+
+def test_a_plugins_operator_is_called_through_torch_ops():
+    def f(x):
+        return torch.ops.fused.linear(x, x, None, None, activation="relu")
+
+    def mistyped(x):
+        return torch.ops.fused.linear(x, "wide", None, None, "relu")
+
+    def misspelt(x):
+        return torch.ops.fused.linaer(x, x)
+
+    torch.testing.assert_close(torch.from_dlpack(keyrail.script(f)(X)), (X @ X.T).relu())
+    refused(mistyped, "'weight' must be Tensor, not str")
+    refused(misspelt, rf"fused::linaer.*modules\.py, line {misspelt.__code__.co_firstlineno + 1}")
 
 
 def test_modules_of_one_concrete_type_share_their_code():
@@ -220,6 +271,8 @@ def test_properties_inheritance_and_prepare_scriptable():
             return Derived().eval()
 
     check(nn.Sequential(Derived(), Unscriptable()))
+    wrapped = torch.compile(Derived(), backend="eager")
+    assert keyrail.script(wrapped)(X).tolist() == ((X + 1) * 2).tolist()
 
 
 def test_loops_over_module_lists_and_dicts_are_unrolled():
@@ -456,6 +509,7 @@ def test_an_error_leads_from_the_root_to_the_fault():
 
 
 IMAGES = torch.linspace(-2, 2, 2 * 4 * 6 * 6).cos().reshape(2, 4, 6, 6)
+PHOTO = (IMAGES[0, :3] + 1) / 2
 TOKENS = torch.tensor([[1, 2, 0], [3, 0, 4]])
 LAYERS = {
     "Conv2d": lambda: (nn.Conv2d(4, 2, 3, padding=1, padding_mode="circular"), IMAGES),
@@ -479,6 +533,7 @@ LAYERS = {
     "MultiheadAttention": lambda: (nn.MultiheadAttention(6, 2).eval(), *[IMAGES[0]] * 3),
     "Transformer": lambda: (nn.Transformer(6, 2, 1, 1, 8, batch_first=True).eval(), *IMAGES),
     "CrossEntropyLoss": lambda: (nn.CrossEntropyLoss(), X, torch.tensor([3, 0])),
+    "torchvision's preset": lambda: (ResNet18_Weights.DEFAULT.transforms(), PHOTO),
     "MSELoss": lambda: (nn.MSELoss(), X, X.flip(1)),
 }
 

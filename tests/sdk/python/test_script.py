@@ -1,5 +1,6 @@
 """keyrail.script without PyTorch: functions, names, marks, errors, devices and saving."""
 
+import functools
 import inspect
 import math
 import threading
@@ -121,6 +122,19 @@ def test_only_an_exception_can_be_raised():
         keyrail.script(f)
 
 
+def test_pythons_other_built_ins_are_refused_by_name():
+    def f(items: list[int]) -> int:
+        return next(items)
+
+    def raises() -> None:
+        raise PermissionError("locked")
+
+    with pytest.raises(RuntimeError, match="next cannot be called in a script"):
+        keyrail.script(f)
+    with pytest.raises(RuntimeError, match=r"builtins\.PermissionError: locked"):
+        keyrail.script(raises)()
+
+
 def test_a_global_is_a_constant_only_if_it_is_final():
     def final() -> int:
         return SCALE * SIZES[0]
@@ -213,6 +227,18 @@ def test_an_error_shows_the_file_the_line_a_caret_and_the_calls():
     ]
 
 
+def test_a_decorator_that_is_passed_over_gives_a_warning():
+    def plain(n: int) -> int:
+        return n
+
+    @functools.wraps(plain)
+    def decorated(n):
+        return plain(n) + 1
+
+    with pytest.warns(UserWarning, match="plain is compiled without what its decorator adds"):
+        assert keyrail.script(decorated)(1) == 1
+
+
 def test_what_has_no_source_is_refused():
     made = {}
     exec("def f(x): return x", made)
@@ -221,6 +247,8 @@ def test_what_has_no_source_is_refused():
         keyrail.script(made["f"])
     with pytest.raises(TypeError, match="not a lambda"):
         keyrail.script(lambda x: x)
+    with pytest.raises(TypeError, match="partial has no forward"):
+        keyrail.script(functools.partial(clipped, X))
     with pytest.raises(TypeError, match="not 3"):
         keyrail.script(3)
     with pytest.raises(TypeError, match="not a function"):
@@ -231,7 +259,7 @@ def test_a_script_runs_on_any_device_and_under_any_mode(test_plugins):
     def f(x: Tensor) -> Tensor:
         return keyrail.relu(x)
 
-    on_device = keyrail.script(f, "deferred")(X)
+    on_device = keyrail.script(f, "deferred", fallback="allow")(X)
     with Functions() as functions, Kernels() as kernels:
         keyrail.script(f)(X)
 

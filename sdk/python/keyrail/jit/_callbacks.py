@@ -124,6 +124,8 @@ def _is_written_for_pytorch(function: FunctionType) -> bool:
 def call(host: Host, callee: Function, values: list[Any], paths: list[str | None]) -> Any:
     """Gives the result, and the changes to each argument. A module comes with its path."""
     function = callee.function
+    if any(path is not None and path not in host.modules for path in paths):
+        raise TypeError(f"{function.__name__} cannot be given this module: make it a method")
     convert = _pytorch.as_theirs if _is_written_for_pytorch(function) else lambda tensor: tensor
     arguments = [
         _with_tensors(value, convert)

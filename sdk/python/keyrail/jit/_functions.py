@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import builtins
 import contextlib
 import inspect
 import math
 import sys
 import typing
+import warnings
 from collections.abc import Iterator, Mapping
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -27,6 +29,9 @@ from ._overloads import overloads_of
 if TYPE_CHECKING:
     from ._host import Host
 
+# The packages whose decorators change no result.
+_HARMLESS_DECORATORS = ("torch", "torchvision", "keyrail", "typing_extensions", "warnings")
+
 
 def is_final(annotation: object) -> bool:
     if isinstance(annotation, str):
@@ -44,7 +49,7 @@ def own_annotations(definition: Any) -> Mapping[str, Any]:
 
 
 class Scope:
-    """Where free names are looked up: `local`, then `module`, then the types that `script` saw."""
+    """Where free names are found: `local`, `module`, the types that `script` saw, the built-ins."""
 
     def __init__(self, host: Host, module: Mapping[str, Any], local: Mapping[str, Any]) -> None:
         self._host = host
@@ -57,7 +62,8 @@ class Scope:
         for names in (self._local, self._module, self._host.callers_types):
             if name in names:
                 return self._variable(name, names[name], is_global=names is self._module)
-        return None
+        builtin = vars(builtins).get(name)
+        return self._host.describe(builtin) if callable(builtin) else None
 
     def _variable(self, name: str, value: Any, is_global: bool) -> Description:
         """A number could be assigned to later, which compiled code would silently not see."""
@@ -90,6 +96,16 @@ def mark_of(function: Any) -> str | None:
     return _pytorch.mark_of(inspect.unwrap(function, stop=_pytorch.mark_of))
 
 
+def _warn_of_wrappers(function: Any) -> None:
+    """Only the innermost function is compiled, so its results may differ from Python's."""
+    while hasattr(function, "__wrapped__"):
+        author = getattr(function, "__globals__", {}).get("__name__", "")
+        if author.partition(".")[0] not in _HARMLESS_DECORATORS:
+            name = qualified_name(function)
+            warnings.warn(f"{name} is compiled without what its decorator adds", stacklevel=1)
+        function = function.__wrapped__
+
+
 class _Overload(NamedTuple):
     described: FunctionDescription
 
@@ -108,6 +124,8 @@ class Function:
 
     def source(self) -> FunctionDescription:
         host, function = self._host, inspect.unwrap(self.function)
+        if mark_of(self.function) not in MARKS:
+            _warn_of_wrappers(self.function)
         local = dict(_closure(function))
         if function.__name__ not in function.__globals__:
             local.setdefault(function.__name__, self.function)

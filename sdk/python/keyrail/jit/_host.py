@@ -11,8 +11,9 @@ from typing import Any
 from .. import _types
 from ..model import LEAF, OBJECT, _Codec
 from . import _annotations, _callbacks, _objects, _pytorch
-from ._classes import Class, entry_points, is_interface
+from ._classes import Class, entry_points, is_interface, methods_of
 from ._descriptions import CONSTANT, FUNCTION, TYPE, Description, qualified_name
+from ._functions import Function, mark_of
 from ._modules import ModuleReader
 
 # What `script` was given.
@@ -101,7 +102,9 @@ class Host:
     def prepared(self, module: Any) -> Any:
         """What a module wants compiled in its place."""
         if id(module) not in self._prepared:
-            prepare = getattr(module, "__prepare_scriptable__", lambda: module)
+            # torch.compile's wrapper has no source.
+            inner = vars(module).get("_modules", {}).get("_orig_mod", module)
+            prepare = getattr(inner, "__prepare_scriptable__", lambda: inner)
             self._prepared[id(module)] = module, prepare()
         return self._prepared[id(module)][1]
 
@@ -127,8 +130,16 @@ class Host:
         return None
 
     def forget_values(self) -> None:
-        """Once the model has them."""
+        """Once the model has them. Only an ignored function needs the original modules."""
         self.codec.copies = None
+        self.subject = None
+        # A submodule's own `forward` may yet be compiled, and call one.
+        classes = {type(module) for module in self.modules.values()}
+        methods = (method for cls in classes for _, method in methods_of(cls))
+        met = (each.function for each in self._entities if isinstance(each, Function))
+        if all(mark_of(each) != "ignore" for each in (*met, *methods)):
+            self.modules.clear()
+            self._prepared.clear()
 
     def answer(self, question: str, handle: int, *arguments: Any) -> Any:
         if question == "root":
@@ -151,7 +162,11 @@ class Host:
         subject = self.subject
         if _pytorch.is_module(subject):
             instance = ModuleReader(self).read(subject)
-            return A_MODULE, instance.type, instance, entry_points(subject)
+            methods = entry_points(subject)
+            forward = self.entity(instance.type).member("forward")
+            if "forward" in methods and forward and forward.kind != FUNCTION:
+                raise TypeError(f"the forward of {type(subject).__name__} is {forward.name}")
+            return A_MODULE, instance.type, instance, methods
         if _pytorch.derives_from(subject, "nn.Module") and not is_interface(subject):
             raise TypeError(f"{subject.__name__} is a module's class: script an instance of it")
         described = self.describe(subject)
@@ -164,6 +179,8 @@ class Host:
         if of_class.kind != TYPE or not hasattr(subject, "__dict__") or _is_code(subject):
             what = described.name if described.name.startswith("a ") else repr(subject)
             raise TypeError(f"script takes a function, a class, a module or an object, not {what}")
+        if not entry_points(subject):
+            raise TypeError(f"a {type(subject).__name__} has no forward and no exported method")
         if isinstance(self.entity(of_class).verdict, str):
             # Compiling it again gives the whole error.
             return A_CLASS, of_class, None, []

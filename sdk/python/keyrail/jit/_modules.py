@@ -174,8 +174,8 @@ class ModuleReader:
             attributes=tuple(attributes),
             parameters=_present(module._parameters, members),
             buffers=_present(module._buffers, members),
-            pre_hooks=tuple(map(self._hook, module._forward_pre_hooks.values())),
-            hooks=tuple(map(self._hook, module._forward_hooks.values())),
+            pre_hooks=tuple(map(host.describe, module._forward_pre_hooks.values())),
+            hooks=tuple(map(host.describe, module._forward_hooks.values())),
             bases=tuple(map(qualified_name, cls.__mro__)),
         )
         # Python takes the constants 1, 1.0 and True for equal, and their texts tell them apart.
@@ -243,11 +243,6 @@ class ModuleReader:
             raise TypeError(f"{cls.__name__}.{name} cannot be an attribute of the type {declared}")
         return _annotations.infer(host, value), value
 
-    def _hook(self, hook: Any) -> Description:
-        if not isinstance(hook, FunctionType):
-            raise TypeError(f"a hook must be a plain function, not a {type(hook).__name__}")
-        return self._host.describe(hook)
-
 
 def _says_nothing(value: object) -> bool:
     """Of the type of what it will hold."""
@@ -260,14 +255,25 @@ def _present(tensors: dict[str, Any], members: dict[str, Description]) -> tuple[
 
 def _check(module: Any, path: str) -> None:
     what = f"{type(module).__name__} at {path}" if path else type(module).__name__
-    if "_modules" not in vars(module):
-        raise TypeError(f"{what} has not called Module.__init__")
     if _pytorch.is_a(module, "jit.ScriptModule"):
         raise TypeError(
             f"{what} was compiled by PyTorch and has no source: script the original module, or "
             "save this one and use keyrail.load"
         )
+    if "_modules" not in vars(module):
+        raise TypeError(f"{what} has not called Module.__init__")
     if any(map(_pytorch.find("nn.parameter.is_lazy"), module._parameters.values())):
         raise TypeError(f"{what} is lazy and has no weights yet: call it once first")
+    if _pytorch.find("nn.utils.parametrize.is_parametrized")(module):
+        raise TypeError(
+            f"{what} computes its weights on each call: fix them first, with "
+            "torch.nn.utils.parametrize.remove_parametrizations"
+        )
+    for hook in (*module._forward_pre_hooks.values(), *module._forward_hooks.values()):
+        if not isinstance(hook, FunctionType):
+            raise TypeError(
+                f"{what} has a hook that is a {type(hook).__name__}, not a plain function. Those "
+                "of weight_norm, spectral_norm and prune each have a function that removes them"
+            )
     if module._forward_hooks_with_kwargs or module._forward_pre_hooks_with_kwargs:
         raise TypeError(f"{what} has a hook that takes keyword arguments, which scripts lack")

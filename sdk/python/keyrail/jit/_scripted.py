@@ -65,15 +65,16 @@ def script(
         return source
     host = Host(source)
     compiled = _C.compile_script(host, *options_for(device, threads, fallback), optimize)
+    subject = host.subject
     host.forget_values()
-    if isinstance(host.subject, type):
+    if isinstance(subject, type):
         return source
-    if not isinstance(host.subject, FunctionType):
+    if not isinstance(subject, FunctionType):
         return ScriptModule(compiled, host.classes)
     function = ScriptFunction(compiled, host.classes)
     names = ("__module__", "__name__", "__qualname__", "__doc__")
-    vars(function).update({name: getattr(host.subject, name) for name in names})
-    vars(function).update(__wrapped__=host.subject)
+    vars(function).update({name: getattr(subject, name) for name in names})
+    vars(function).update(__wrapped__=subject)
     return function
 
 

@@ -10,14 +10,20 @@ namespace {
 // The type to which both are converted where their paths meet.
 std::optional<Type> meet(Builder& builder, const Term& a, const Term& b,
                          const std::optional<Type>& declared) {
+  const auto both_fit = [&](const Type& type) {
+    return conversion_cost(builder, a, type) && conversion_cost(builder, b, type);
+  };
   if (std::optional<Type> wider = builder.unit.unify(a.type, b.type)) {
-    return wider;
+    // A number can become a float later, and an optional one cannot.
+    const bool stays_float = *wider == Type::optional(TypeKind::number) &&
+                             declared == Type::optional(TypeKind::real) && both_fit(*declared);
+    return stays_float ? declared : wider;
   }
   const std::optional<Type> candidates[] = {declared,
                                             b.is_fresh ? std::optional(a.type) : std::nullopt,
                                             a.is_fresh ? std::optional(b.type) : std::nullopt};
   for (const std::optional<Type>& type : candidates) {
-    if (type && conversion_cost(builder, a, *type) && conversion_cost(builder, b, *type)) {
+    if (type && both_fit(*type)) {
       return type;
     }
   }

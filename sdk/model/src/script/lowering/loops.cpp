@@ -125,6 +125,9 @@ std::optional<Term> Lowering::carry(Loop& loop, Loop::Carried& carried) {
   }
   std::optional<Type> wider;
   if (term != nullptr) {
+    if (term->is(TypeKind::number) && carried.type == Type::optional(TypeKind::real)) {
+      return convert(builder_, *term, carried.type, carried.name);
+    }
     wider = builder_.unit.unify(carried.type, term->type);
     if (!wider && is_subtype(carried.type, *binding.declared)) {
       wider = binding.declared;

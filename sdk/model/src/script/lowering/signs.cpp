@@ -66,6 +66,10 @@ std::optional<Term> apply_to_tuple(Builder& builder, std::string_view sign, cons
   }
   const Terms once = builder.items(tuple.shared());
   const std::optional<int64_t> count = builder.known_integer(times);
+  if (!count && !once.empty() && times.is(TypeKind::integer) &&
+      std::ranges::count(once, once[0].type, &Term::type) == std::ssize(once)) {
+    return apply(builder, "aten::mul", {builder.list(once, once[0].type), times});
+  }
   if (!count || *count > int64_t(max_type_parts / (once.size() + 1))) {
     builder.fail("a tuple can only be repeated a small, constant number of times");
   }
