@@ -16,7 +16,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[5]
 BUILD = ROOT / "build"
 SUITE = BUILD / "tests/bin/test_gpu"
-DEVICE = "cuda"
+# Another device serves to try this script where there is no GPU.
+DEVICE = os.environ.get("KEYRAIL_TEST_DEVICE", "cuda")
+CONFORM = [BUILD / "bin/keyrail", "conform", "--device", DEVICE, "--strict"]
 # The cases that use libraries, and some for each kernel that has barriers.
 LIBRARY_CASES = "--test-case=*matrix products*,*convolutions*,*fixture*"
 BARRIER_CASES = "--test-case=attention*,*several dimensions*,transposing*,*norms*,topk*,*fixture*"
@@ -64,6 +66,16 @@ def require(*modules):
         raise SkippedError(f"this Python lacks {', '.join(missing)}")
 
 
+def check_conformance(_folder):
+    products = [f"--filter={name}" for name in ("mm/", "linear/", "convolution/")]
+    return run_together(
+        {
+            "keyrail conform": (CONFORM, {}),
+            "without cuBLAS and cuDNN": ([*CONFORM, *products], {"KEYRAIL_CUDA_LIBRARIES": ""}),
+        }
+    )
+
+
 def check_kernels(_folder):
     tf32 = [SUITE, "--no-skip", "--test-case=*TF32*"]
     return run_together(
@@ -81,16 +93,18 @@ def check_with_sanitizer(_folder):
     if sanitizer is None:
         raise SkippedError("compute-sanitizer is not on the PATH")
     # The backend's cases depend on timing, and fail allocations on purpose.
-    selections = {
-        "memcheck": "--test-suite-exclude=large,backend",
-        "racecheck": BARRIER_CASES,
-        "synccheck": BARRIER_CASES,
+    runs = {
+        "memcheck": ("memcheck", [SUITE, "--test-suite-exclude=large,backend"]),
+        "memcheck of keyrail conform": ("memcheck", [*CONFORM, "--filter=::", "--sample=3"]),
+        "racecheck": ("racecheck", [SUITE, BARRIER_CASES]),
+        "synccheck": ("synccheck", [SUITE, BARRIER_CASES]),
     }
+    options = ["--error-exitcode=1", "--target-processes=all"]
     settings = {"KEYRAIL_CUDA_LIBRARIES": "", "KEYRAIL_GPU_EXACT_SIZES": "1"}
     return run_together(
         {
-            tool: ([sanitizer, f"--tool={tool}", "--error-exitcode=1", SUITE, selection], settings)
-            for tool, selection in selections.items()
+            name: ([sanitizer, f"--tool={tool}", *options, *command], settings)
+            for name, (tool, command) in runs.items()
         }
     )
 
@@ -120,6 +134,7 @@ def run_benchmark(folder):
 
 
 STEPS = {
+    "conform": check_conformance,
     "kernels": check_kernels,
     "models": check_models,
     "exchange": check_exchange,
@@ -146,8 +161,9 @@ def main():
     sys.stdout.reconfigure(line_buffering=True)
     set_up_environment()
     # This one case says why, if the device is unavailable.
-    if subprocess.run([SUITE, "--minimal", "--test-case=every primitive*"], check=False).returncode:
-        sys.exit("error: nothing was checked, since the cuda device is not usable here")
+    probe = [*CONFORM, "--case=memory/table"]
+    if subprocess.run(probe, stdout=subprocess.DEVNULL, check=False).returncode:
+        sys.exit(f"error: nothing was checked, since the {DEVICE} device is not usable here")
 
     outcomes = {}
     with tempfile.TemporaryDirectory() as folder:
