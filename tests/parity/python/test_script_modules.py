@@ -275,6 +275,21 @@ def test_properties_inheritance_and_prepare_scriptable():
     assert keyrail.script(wrapped)(X).tolist() == ((X + 1) * 2).tolist()
 
 
+def test_super_calls_the_forward_of_pytorchs_own_layer(tmp_path):
+    class Causal(nn.Conv1d):
+        def forward(self, x):
+            return super().forward(F.pad(x, [2, 0]))
+
+    class Residual(nn.Sequential):
+        def forward(self, x):
+            return x + super().forward(x)
+
+    scripted = check(Residual(Causal(2, 2, 3), nn.Tanh()))
+    keyrail.save(scripted, tmp_path / "m.safetensors")
+
+    assert keyrail.load(tmp_path / "m.safetensors")(X).tolist() == scripted(X).tolist()
+
+
 def test_loops_over_module_lists_and_dicts_are_unrolled():
     def forward(self, x):
         names = ""

@@ -65,6 +65,41 @@ def test_a_class_is_constructed_and_has_fields_methods_and_properties():
     assert (type(made), vars(made), length, middle) == (Span, {"first": 2, "last": 10}, 8, 6.0)
 
 
+def test_super_follows_pythons_order_of_bases():
+    class Base:
+        def __init__(self, start: int):
+            super().__init__()
+            self.trail = [start]
+
+        def visit(self) -> list[int]:
+            return self.trail
+
+    class Left(Base):
+        def visit(self) -> list[int]:
+            self.trail.append(1)
+            return super().visit()
+
+    class Right(Base):
+        def visit(self) -> list[int]:
+            self.trail.append(2)
+            return super(Right, self).visit()  # noqa: UP008
+
+        def lost(self) -> int:
+            return super().lost()
+
+    class Both(Left, Right):
+        def __init__(self):
+            super().__init__(7)
+            self.last = 3
+
+    def f() -> tuple[list[int], list[int], int]:
+        return Left(0).visit(), Both().visit(), Both().last
+
+    assert keyrail.script(f)() == f() == ([0, 1], [7, 1, 2], 3)
+    with pytest.raises(RuntimeError, match="Right inherits has no attribute 'lost'"):
+        keyrail.script(Right)
+
+
 def test_scripting_a_class_checks_its_methods():
     class Broken:
         def __init__(self):

@@ -149,8 +149,8 @@ class Host {
   /// and then the archive dialect's, such as `torch`, `ops` and `Tensor`. Any answer to the name
   /// "Tensor.svd" says that the host's own tensors have that method, which Keyrail's lack.
   virtual std::optional<HostObject> global(HostHandle scope, std::string_view name) = 0;
-  /// Of a name space. Or, of a type, whatever is not among its `attributes`: a method, a property,
-  /// a constant, or an opaque object that says why an attribute was left out.
+  /// Of a name space. Or, of a type, a method, a property, a constant, or an opaque object saying
+  /// why an attribute was left out. For `super`, "pkg.Base.name" looks only past that base.
   virtual std::optional<HostObject> member(HostHandle owner, std::string_view name) = 0;
   virtual HostFunction function(HostHandle handle) = 0;
   virtual HostType type(HostHandle handle) = 0;

@@ -42,8 +42,15 @@ def module_names(cls: type) -> dict[str, Any]:
 
 
 def definer_of(cls: type, name: str) -> type | None:
-    """The class or base whose body has it, other than `object`."""
-    return next((base for base in cls.__mro__[:-1] if name in vars(base)), None)
+    """The class or base whose body has it, other than `object`. "pkg.Base.name" looks past Base."""
+    after, _, name = name.rpartition(".")
+    bases = cls.__mro__[:-1]
+    if after:
+        names = [*map(qualified_name, bases)]
+        if after not in names:
+            raise TypeError(f"{cls.__name__} does not derive from {after}")
+        bases = bases[names.index(after) + 1 :]
+    return next((base for base in bases if name in vars(base)), None)
 
 
 def describe_member(host: Host, cls: type, member: Any, name: str) -> Description:
@@ -99,7 +106,7 @@ class Class:
             host.name_of(cls)
 
     def member(self, name: str) -> Description | None:
-        definer = definer_of(self.cls, name)
+        definer, name = definer_of(self.cls, name), name.rpartition(".")[2]
         if definer is None or definer.__module__ in ("builtins", "enum", "typing"):
             return None
         member = vars(definer)[name]

@@ -65,7 +65,7 @@ class ModuleType:
     def member(self, name: str) -> Description | None:
         if name in self._members:
             return self._members[name]
-        definer = definer_of(self._cls, name)
+        definer, name = definer_of(self._cls, name), name.rpartition(".")[2]
         if definer is None:
             return None
         is_sequence = name == "forward" and definer is _pytorch.find("nn.Sequential")

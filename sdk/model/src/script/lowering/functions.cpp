@@ -1,6 +1,7 @@
 // The unit's functions: their signatures, and when their bodies are lowered.
 #include "calls.hpp"
 #include "lowering.hpp"
+#include "script/sugar/inheritance.hpp"
 #include "unit.hpp"
 
 #include <algorithm>
@@ -82,6 +83,9 @@ void lower_body(Builder& builder, Callable& callable, const Terms& parameters) {
   const HostFunction& source = *callable.source;
   Procedure& procedure = *callable.procedure;
   Lowering lowering(builder);
+  if (callable.owner && !source.is_class_method && !source.is_archived) {
+    lowering.bind("super", super_sugar(parameters[0]));
+  }
   for (size_t i = 0; i < parameters.size(); ++i) {
     lowering.bind(callable.formals.each[i].name, sugar_of(parameters[i]));
   }
