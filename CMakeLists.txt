@@ -27,8 +27,9 @@ else()
   add_subdirectory(sdk/python EXCLUDE_FROM_ALL)
 endif()
 
-# `make parity` needs these plugins and `deferred`, but none of the test suites.
+# `make parity` needs these and `deferred`, but none of the test suites.
 add_subdirectory(tests/parity/primitives_only EXCLUDE_FROM_ALL)
+add_subdirectory(tests/parity/strict_run EXCLUDE_FROM_ALL)
 add_subdirectory(tests/parity/tiles EXCLUDE_FROM_ALL)
 add_subdirectory(apps/examples/voice_detector EXCLUDE_FROM_ALL)
 

@@ -28,7 +28,7 @@ lint: with-tests
 
 # Compares with PyTorch. `make parity PYTEST_ARGS='-k resnet18'` runs a part.
 parity: all with-python
-	cmake --build build --target keyrail_primitives_only keyrail_tiles keyrail_deferred voice_detector
+	cmake --build build --target keyrail_primitives_only keyrail_tiles keyrail_deferred voice_detector strict_run
 	python="$$(cmake/set-up-oracle.sh)" && "$$python" -m pytest $(PYTEST_ARGS)
 
 # The same, with every torchvision family, BERT, T5 and Whisper. Their exports take about 3 GB.

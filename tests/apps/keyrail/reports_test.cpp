@@ -43,6 +43,22 @@ TEST_CASE("graph shows a model, even one that cannot run") {
         std::string::npos);
 }
 
+TEST_CASE("graph shows a model before and after it is optimised, or says why it is not") {
+  const std::string both = output_of({"graph", pt2("mlp")});
+  const std::string before = output_of({"graph", pt2("mlp"), "--no-optimize"});
+  CHECK(both.starts_with(before));
+  CHECK(before.c_str() == Contains("aten::relu"));
+  CHECK(both.substr(before.size()).find("aten::relu") == std::string::npos);
+  CHECK(json::parse(output_of({"graph", pt2("mlp"), "--json"})).at("optimized").dump().c_str() ==
+        Contains("fused::linear"));
+
+  CHECK(output_of({"graph", pt2("cond")}).c_str() == Contains("depends on the elements"));
+  const std::string script = fixture("pt/convnet.scripted.pt");
+  CHECK(json::parse(output_of({"graph", script, "--json"})).contains("not_optimized"));
+  CHECK(output_of({"graph", script, fixture("pt/convnet.in.safetensors")}).c_str() ==
+        Contains("fused::convolution"));
+}
+
 TEST_CASE("a broken manifest is listed with its line and cause, and hides no other plugin") {
   const ScratchFolder folder;
   const std::string path = folder.write("broken.keyrail.json", "{\n\"name\": \"broken\",\n,}");

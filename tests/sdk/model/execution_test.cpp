@@ -183,13 +183,18 @@ TEST_CASE("progress counts the bytes of the weights, and then the nodes") {
     done[stage].push_back(static_cast<int64_t>(now));
     totals[stage].insert(total);
   };
-  load("mlp", {.progress = record}).method().run(inputs_of("mlp"));
+  load("mlp", {.progress = record, .optimize = false}).method().run(inputs_of("mlp"));
 
   const uint64_t bytes = 4 * (49 * 64 + 65 * 64 + 65 * 12);
   CHECK((totals[kr::Stage::load] == std::set<uint64_t>{bytes}));
   CHECK(done[kr::Stage::load].back() == bytes);
   CHECK((totals[kr::Stage::run] == std::set<uint64_t>{5}));
   CHECK(done[kr::Stage::run] == Ints{0, 1, 2, 3, 4, 5});
+
+  // Optimised, each layer is one node.
+  done.clear();
+  load("mlp", {.progress = record}).method().run(inputs_of("mlp"));
+  CHECK(done[kr::Stage::run] == Ints{0, 1, 2, 3});
 }
 
 TEST_CASE("the progress callback can stop a loop that never ends") {

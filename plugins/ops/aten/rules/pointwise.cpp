@@ -223,6 +223,9 @@ Results adapt_pointwise(const Call& call, const Pointwise& rule) {
   const bool has_anchor = std::any_of(operands.begin(), operands.end(), [](const kr_value& value) {
     return value.kind == KR_TENSOR && !is_host_scalar(unbox<Tensor>(value));
   });
+  // Here converting it gives the same and reads no element, so a model can bind the call.
+  const bool converts_on_host =
+      (dtype == DType::float32 || dtype == DType::float64) && call.device().is_host();
 
   Arguments arguments(call);
   for (size_t i = 0; i < rule.operands; ++i) {
@@ -231,7 +234,7 @@ Results adapt_pointwise(const Call& call, const Pointwise& rule) {
     const bool is_condition = rule.has_condition && i == 0;
     if (operand.is_tensor()) {
       const Tensor& tensor = operand.tensor();
-      if (has_anchor && !is_condition && is_host_scalar(tensor)) {
+      if (has_anchor && !is_condition && is_host_scalar(tensor) && !converts_on_host) {
         arguments.replace(i, tensor.item());
       } else {
         arguments.replace(i, tensor.to(wanted).to(call.device()));

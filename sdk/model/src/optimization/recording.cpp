@@ -48,14 +48,14 @@ class Recorder {
   Results hear(Call& call) {
     has_heard = true;
     const Operator op = call.op();
-    if (op.is(KR_OP_DATA_DEPENDENT) || op.name().starts_with("rng::")) {
-      fail(ErrorKind::unsupported, "its work differs from run to run");
-    }
     if (op.name() == "aten::item" || op.name() == "aten::_local_scalar_dense") {
       if (recording_.buffers[buffer_of(call.arg<Tensor>(0))].role != Role::constant) {
         fail(ErrorKind::unsupported, "what it does depends on the elements of a tensor");
       }
       return call.proceed();
+    }
+    if (op.is(KR_OP_DATA_DEPENDENT) || op.name().starts_with("rng::")) {
+      fail(ErrorKind::unsupported, "its work differs from run to run");
     }
     if (op.name() != "aten::_assert_async" && op.name() != "aten::_assert_async.msg" &&
         serves_every_device(op, device_)) {
