@@ -97,7 +97,7 @@ def test_subclasses_and_names_see_what_was_written():
     x = numbers(2, 4)
     fast(x)
     assert type(fast(x.as_subclass(Watched))) is Watched
-    assert {"linear", "relu"} <= set(seen)
+    assert {"linear.default", "relu.default"} <= set(seen)
     assert fast(x.refine_names("N", "C")).names[0] == "N"
 
 
