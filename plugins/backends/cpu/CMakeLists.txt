@@ -1,10 +1,10 @@
-find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
 find_package(hwy 1.0 REQUIRED CONFIG)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 keyrail_add_plugin(cpu SOURCES ${sources})
 target_include_directories(keyrail_cpu PRIVATE .)
-target_link_libraries(keyrail_cpu PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
+target_link_libraries(keyrail_cpu PRIVATE hwy::hwy Threads::Threads)
 keyrail_precompile(keyrail_cpu <keyrail/kernels.hpp> <keyrail/loop.hpp>)
 # GCC leaves most plain loops scalar at -O2 unless it is asked.
 file(GLOB plain_loops CONFIGURE_DEPENDS copy.cpp engines/tile.cpp kernels/*.cpp)

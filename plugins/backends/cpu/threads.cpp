@@ -1,20 +1,27 @@
 #include "threads.hpp"
 
-#include <omp.h>
-#include <pthread.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <mutex>
+#include <thread>
+
+#include "team.hpp"
+
+// Null unless the host uses OpenMP.
+extern "C" [[gnu::weak, gnu::visibility("default")]] int omp_in_parallel();
 
 namespace keyrail::cpu {
 namespace {
 
-// libgomp hangs in a forked child, waiting for the parent's threads.
-bool is_forked_child = false;
-[[maybe_unused]] const int fork_watch =
-    pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+int processor_count() {
+  cpu_set_t allowed;
+  const bool is_known = sched_getaffinity(0, sizeof(allowed), &allowed) == 0;
+  return std::max<int>(is_known ? CPU_COUNT(&allowed) : std::thread::hardware_concurrency(), 1);
+}
 
 // A container often sees every processor of its machine but may use only the time of a few.
 int processors_within_quota(int processors) {
@@ -33,11 +40,40 @@ int processors_within_quota(int processors) {
 }
 
 int find_default_thread_count() {
-  if (std::getenv("OMP_NUM_THREADS") != nullptr) {
-    return omp_get_max_threads();
-  }
-  return processors_within_quota(omp_get_num_procs());
+  constexpr long most_threads = 1024;
+  const char* const setting = std::getenv("OMP_NUM_THREADS");
+  const long asked = setting != nullptr ? std::strtol(setting, nullptr, 10) : 0;
+  return asked > 0 ? static_cast<int>(std::min(asked, most_threads))
+                   : processors_within_quota(processor_count());
 }
+
+// A range in equal pieces, which keeps the exception of the earliest that fails.
+struct Pieces {
+  static void run(const void* state, int64_t piece) {
+    const auto& self = *static_cast<const Pieces*>(state);
+    try {
+      self.function(self.body, self.start_of(piece), self.start_of(piece + 1));
+    } catch (...) {
+      const std::lock_guard lock(self.mutex);
+      if (!self.failure || piece < self.failed_piece) {
+        self.failed_piece = piece;
+        self.failure = std::current_exception();
+      }
+    }
+  }
+
+  int64_t start_of(int64_t piece) const {
+    return piece * (length / count) + piece * (length % count) / count;
+  }
+
+  detail::RangeFunction function;
+  const void* body;
+  int64_t length;
+  int64_t count;
+  mutable std::mutex mutex = {};
+  mutable std::exception_ptr failure = {};
+  mutable int64_t failed_piece = 0;
+};
 
 }  // namespace
 
@@ -48,48 +84,28 @@ int default_thread_count() {
 
 int thread_count(const Call& call) {
   const uint32_t asked = call.scope().threads;
-  if (asked == 1 || is_forked_child || omp_in_parallel() != 0) {
+  if (asked == 1 || !can_have_team() || (omp_in_parallel != nullptr && omp_in_parallel() != 0)) {
     return 1;
   }
-  // More threads than processors only wait for one another, and libgomp aborts if it cannot start
-  // one.
-  static const uint32_t most = std::max(omp_get_num_procs(), default_thread_count());
+  // More threads than processors only wait for one another.
+  static const uint32_t most = std::max(processor_count(), default_thread_count());
   return asked == 0 ? default_thread_count() : static_cast<int>(std::min(asked, most));
 }
 
-void detail::split_range(const Call& call, int64_t count, int64_t grain, RangeFunction run,
-                         const void* body) {
+void detail::split_range(const Call& call, int64_t count, int64_t grain, int pieces_each,
+                         RangeFunction run, const void* body) {
   const int threads = count / 2 < grain ? 1 : thread_count(call);
-  if (threads == 1) {
+  const int64_t most = threads == 1 ? 1 : count / std::max<int64_t>(grain, 1);
+  if (most == 1) {
     run(body, 0, count);
     return;
   }
-
-  std::exception_ptr failure;
-  int64_t failed_part = threads;
-  // The team is always whole: libgomp ends the threads that a smaller one leaves out.
-#pragma omp parallel num_threads(threads)
-  {
-    const int64_t parts =
-        std::min<int64_t>(omp_get_num_threads(), count / std::max<int64_t>(grain, 1));
-    const int64_t part = omp_get_thread_num();
-    const auto start_of = [&](int64_t i) {
-      return i * (count / parts) + std::min(i, count % parts);
-    };
-    try {
-      if (part < parts) {
-        run(body, start_of(part), start_of(part + 1));
-      }
-    } catch (...) {
-#pragma omp critical(keyrail_cpu_failure)
-      if (part < failed_part) {
-        failed_part = part;
-        failure = std::current_exception();
-      }
-    }
-  }
-  if (failure) {
-    std::rethrow_exception(failure);
+  const auto shares = static_cast<int>(std::min<int64_t>(threads, most));
+  const auto each = static_cast<int>(std::min<int64_t>(pieces_each, most / shares));
+  const Pieces pieces{run, body, count, int64_t{shares} * each};
+  run_with_team({Pieces::run, &pieces, shares, each});
+  if (pieces.failure) {
+    std::rethrow_exception(pieces.failure);
   }
 }
 

@@ -21,19 +21,23 @@ int thread_count(const Call& call);
 
 namespace detail {
 using RangeFunction = void (*)(const void* body, int64_t begin, int64_t end);
-void split_range(const Call& call, int64_t count, int64_t grain, RangeFunction run,
+void split_range(const Call& call, int64_t count, int64_t grain, int pieces_each, RangeFunction run,
                  const void* body);
 }  // namespace detail
 
-/// Covers [0, count) with calls of `body(begin, end)`, at most one on each thread, and each of at
-/// least `grain` items. If bodies throw, the exception of the earliest range is rethrown.
+/// For a body that costs little to start. A thread that falls behind is then helped by the others.
+inline constexpr int many_pieces = 8;
+
+/// Covers [0, count) with calls of `body(begin, end)`, at most `pieces_each` for each thread, and
+/// each of at least `grain` items. If bodies throw, the exception of the earliest is rethrown.
 template <class Body>
-void parallel_for(const Call& call, int64_t count, int64_t grain, const Body& body) {
+void parallel_for(const Call& call, int64_t count, int64_t grain, const Body& body,
+                  int pieces_each = 1) {
   if (count > 0) {
     const auto run = [](const void* erased, int64_t begin, int64_t end) {
       (*static_cast<const Body*>(erased))(begin, end);
     };
-    detail::split_range(call, count, grain, run, &body);
+    detail::split_range(call, count, grain, pieces_each, run, &body);
   }
 }
 

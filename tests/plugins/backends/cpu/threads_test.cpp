@@ -24,7 +24,7 @@ std::set<std::string> thread_ids() {
   return ids;
 }
 
-// OpenMP keeps a team for each thread that has used it, so `work` runs on one that has not.
+// Each calling thread keeps its own team, so `work` runs on one that has none.
 int threads_started_by(uint32_t limit, const std::function<void()>& work) {
   int started = 0;
   std::thread([&] {
@@ -72,12 +72,27 @@ TEST_CASE("the number of threads does not change a single bit") {
   CHECK(with(3) == with(1));
 }
 
-TEST_CASE("the host's own OpenMP setting is left as it was") {
-  threads_started_by(2, [] {
-    omp_set_num_threads(5);
+TEST_CASE("no thread is started from within the host's own parallel region") {
+  const auto in_region = [] {
+#pragma omp parallel num_threads(2)
+#pragma omp master
     mixed_work(large_input());
-    CHECK(omp_get_max_threads() == 5);
-  });
+  };
+  CHECK(threads_started_by(2, in_region) == 1);
+}
+
+TEST_CASE("helpers that have gone to sleep do no harm, whoever calls and whenever they end") {
+  const Reals expected = mixed_work(large_input());
+  const auto call_and_pause = [&] {
+    const kr::Scope scope({.threads = 2});
+    for (const int milliseconds : {0, 5, 1, 5}) {
+      CHECK(mixed_work(large_input()) == expected);
+      std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
+    }
+  };
+  std::thread other(call_and_pause);
+  call_and_pause();
+  other.join();
 }
 
 TEST_CASE("an error on another thread reaches the caller") {
