@@ -1,7 +1,7 @@
 // The families of kernels, each registered by its own file or folder.
 #pragma once
 
-#include <keyrail/kernels.hpp>
+#include "real_time.hpp"
 
 namespace keyrail::cpu {
 

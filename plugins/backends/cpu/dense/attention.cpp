@@ -1,6 +1,4 @@
 // Attention, a block of queries of one head at a time. attention-inl.hpp has the arithmetic.
-#include <keyrail/bind.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -12,9 +10,6 @@
 
 namespace keyrail::cpu {
 namespace {
-
-// The floats that a thread works in, on its stack. Only very wide heads need more.
-constexpr int64_t usual_room = 12288;
 
 // A tensor that broadcasts to [batch, head, row, column], as one matrix for each head.
 template <class T>
@@ -65,8 +60,9 @@ struct Operands {
   float scale;
 };
 
+// Only very wide heads need more than the stack has.
 int64_t room_for(int64_t features, int64_t value_features) {
-  int64_t room = usual_room;
+  int64_t room = StackRoom::capacity;
   while (matrix_routines().queries_within(room, features, value_features) == 0) {
     room *= 2;
   }
@@ -96,8 +92,7 @@ void attend(const Call& call, const Tensor& result, const Operands& in) {
   const int64_t blocks = divide_up(length, block);
 
   const auto attend_blocks = [&](int64_t begin, int64_t end) {
-    alignas(64) float on_stack[usual_room];
-    const Scratch<float> on_heap(room > usual_room ? room : 0);
+    const StackRoom scratch(room);
     for (int64_t i = begin; i < end; ++i) {
       const int64_t head = i / blocks * group;
       const int64_t first = i % blocks * block;
@@ -116,11 +111,12 @@ void attend(const Call& call, const Tensor& result, const Operands& in) {
                                 .added = rows_of(added),
                                 .allowed = rows_of(allowed),
                                 .first_sees = in.is_causal && !is_lone ? first + 1 : 0},
-                               room > usual_room ? on_heap.data() : on_stack);
+                               scratch.data());
     }
   };
   parallel_for(call, in.query.size(0) * heads / group * blocks,
-               grain_for(block * key_count * (features + value_features) / 8), attend_blocks);
+               grain_for(block * key_count * (features + value_features) / 8), attend_blocks,
+               many_pieces);
 }
 
 // A mask of 16-bit floats as float32, with each of its distinct elements converted once.
@@ -154,7 +150,7 @@ void attention(const Call& call, const Tensor& out, const Tensor& query, const T
 }
 
 bool fits_the_stack(Call& call) {
-  return room_for(call.arg<Tensor>(0).size(3), call.arg<Tensor>(2).size(3)) == usual_room;
+  return room_for(call.arg<Tensor>(0).size(3), call.arg<Tensor>(2).size(3)) == StackRoom::capacity;
 }
 
 }  // namespace
@@ -165,12 +161,9 @@ void add_attention_kernels(const Kernels& kernels) {
       "aten::scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, "
       "Tensor? attn_mask=None, float dropout_p=0., bool is_causal=False, *, float? scale=None, "
       "bool enable_gqa=False) -> Tensor";
-  kernels.add(schema, attention,
-              {.dtypes = dtype_set({DType::float32}),
-               .prepare = prepare_with<fits_the_stack>,
-               .flags = KR_KERNEL_REAL_TIME});
-  kernels.add(schema, attention,
-              {.dtypes = dtype_set({DType::float16, DType::bfloat16, DType::float32})});
+  add_partly_real_time<fits_the_stack>(
+      kernels, schema, attention, dtype_set({DType::float32}),
+      dtype_set({DType::float16, DType::bfloat16, DType::float32}));
 }
 
 }  // namespace keyrail::cpu

@@ -1,48 +1,34 @@
-// The gates of LSTM and GRU cells.
+// The gates of LSTM and GRU cells. Each function of the gates has a pass of its own, since one long
+// formula would run out of registers.
 
 namespace keyrail::cpu::HWY_NAMESPACE::dense {
 
-// Each function has a pass of its own: one long formula would run out of registers.
-inline void open_gates(const CellStep& step, int64_t first, int64_t count, Activation activation) {
-  const int64_t start = first * step.units;
-  const int64_t length = count * step.units;
-  for_each_vector(start, start + length, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
-    lanes.store(Add(lanes.load(step.from_input + i), lanes.load(step.from_hidden + i)),
-                step.gates + i);
-  });
-  activate(activation, step.gates + start, 1, length, 0);
-}
-
-inline void lstm_step(const CellStep& step) {
+inline void lstm_step(int64_t units, float* gates, float* hidden, float* cell) {
   enum { input, forget, candidate, output };
-  open_gates(step, input, 2, Activation::sigmoid);
-  open_gates(step, candidate, 1, Activation::tanh);
-  open_gates(step, output, 1, Activation::sigmoid);
-  for_each_vector(0, step.units, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
-    const auto gate = [&](int64_t which) KEYRAIL_VECTOR_LAMBDA {
-      return lanes.load(step.gates + which * step.units + i);
-    };
-    const Vector cell =
-        MulAdd(gate(forget), lanes.load(step.state + i), Mul(gate(input), gate(candidate)));
-    lanes.store(cell, step.cell + i);
-    lanes.store(Mul(gate(output), math::tanh(cell)), step.hidden + i);
+  activate(Activation::sigmoid, gates + input * units, 1, 2 * units, 0);
+  activate(Activation::tanh, gates + candidate * units, 1, units, 0);
+  activate(Activation::sigmoid, gates + output * units, 1, units, 0);
+  for_each_vector(0, units, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
+    const auto gate = [&](int64_t which)
+                          KEYRAIL_VECTOR_LAMBDA { return lanes.load(gates + which * units + i); };
+    const Vector next =
+        MulAdd(gate(forget), lanes.load(cell + i), Mul(gate(input), gate(candidate)));
+    lanes.store(next, cell + i);
+    lanes.store(Mul(gate(output), math::tanh(next)), hidden + i);
   });
 }
 
-inline void gru_step(const CellStep& step) {
-  enum { reset, update, candidate, last_hidden, hidden_share };
-  open_gates(step, reset, 2, Activation::sigmoid);
-  for_each_vector(0, step.units, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
-    const auto at = [&](int64_t which) { return which * step.units + i; };
-    const Vector state = lanes.load(step.state + i);
-    const Vector share = lanes.load(step.from_hidden + at(candidate));
-    const Vector fresh = math::tanh(MulAdd(lanes.load(step.gates + at(reset)), share,
-                                           lanes.load(step.from_input + at(candidate))));
-    lanes.store(MulAdd(lanes.load(step.gates + at(update)), Sub(state, fresh), fresh),
-                step.hidden + i);
-    lanes.store(fresh, step.gates + at(candidate));
-    lanes.store(state, step.gates + at(last_hidden));
-    lanes.store(share, step.gates + at(hidden_share));
+inline void gru_step(int64_t units, float* gates, const float* from_hidden, float* hidden) {
+  enum { reset, update, candidate };
+  for_each_vector(0, 2 * units, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
+    lanes.store(math::sigmoid(Add(lanes.load(gates + i), lanes.load(from_hidden + i))), gates + i);
+  });
+  for_each_vector(0, units, [&](int64_t i, auto lanes) KEYRAIL_VECTOR_LAMBDA {
+    const auto gate = [&](int64_t which)
+                          KEYRAIL_VECTOR_LAMBDA { return lanes.load(gates + which * units + i); };
+    const Vector share = lanes.load(from_hidden + candidate * units + i);
+    const Vector fresh = math::tanh(MulAdd(gate(reset), share, gate(candidate)));
+    lanes.store(MulAdd(gate(update), Sub(lanes.load(hidden + i), fresh), fresh), hidden + i);
   });
 }
 

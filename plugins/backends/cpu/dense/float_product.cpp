@@ -66,7 +66,7 @@ void for_each_part(const Call& call, const MatrixProduct<float>& product,
       std::min(product.rows, divide_up(divide_up(product.rows, down), tile_rows) * tile_rows);
   const int64_t parts = across * divide_up(product.rows, rows);
   const int64_t grain = grain_for(work_of(rows, std::min(width, product.columns)));
-  parallel_for(call, product.batches * parts, grain, [&](int64_t begin, int64_t end) {
+  const auto multiply_parts = [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end;) {
       const int64_t count = std::min(end - i, across - i % across);
       const int64_t column = i % across * width;
@@ -74,7 +74,8 @@ void for_each_part(const Call& call, const MatrixProduct<float>& product,
       multiply_part(part_of(product.batch(i / parts), row, rows, column, count * width), column);
       i += count;
     }
-  });
+  };
+  parallel_for(call, product.batches * parts, grain, multiply_parts, many_pieces);
 }
 
 // Multiplies in slices of at most `most` of the depth. `right_at(start, depth)` gives those rows of

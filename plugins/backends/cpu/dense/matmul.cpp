@@ -1,6 +1,4 @@
 // mm, bmm, addmm and linear, each described as one MatrixProduct.
-#include <keyrail/bind.h>
-
 #include "dense/kernels.hpp"
 #include "dense/packed_weights.hpp"
 #include "dense/product.hpp"
@@ -236,9 +234,7 @@ void run_any(Call& call) {
 template <const Operation& operation>
 void add(const Kernels& kernels, const char* schema, kr_dtype_set dtypes) {
   kernels.add(schema, run_direct<operation>,
-              {.dtypes = dtype_set({DType::float32}),
-               .prepare = prepare_with<prepare_direct<operation>>,
-               .flags = KR_KERNEL_REAL_TIME});
+              real_time(dtype_set({DType::float32}), prepare_with<prepare_direct<operation>>));
   kernels.add(schema, run_any<operation>, {.dtypes = dtypes});
 }
 

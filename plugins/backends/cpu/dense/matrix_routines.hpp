@@ -37,20 +37,6 @@ struct HeadAttention {
   int64_t first_sees = 0;
 };
 
-/// One sample's step of an LSTM or a GRU, as plain arrays.
-struct CellStep {
-  int64_t units;
-  const float* from_input;
-  const float* from_hidden;
-  /// An LSTM's cell, or a GRU's hidden state.
-  const float* state;
-  float* hidden;
-  /// An LSTM's alone.
-  float* cell;
-  /// Receives what PyTorch keeps for the gradients.
-  float* gates;
-};
-
 struct MatrixRoutines {
   /// Floats in a vector.
   int64_t lanes;
@@ -69,8 +55,10 @@ struct MatrixRoutines {
   int64_t (*queries_within)(int64_t room, int64_t features, int64_t value_features);
   void (*attend)(const HeadAttention& head, float* room);
 
-  void (*lstm_step)(const CellStep& step);
-  void (*gru_step)(const CellStep& step);
+  /// These two advance one sample's state in place, and spoil `gates`. An LSTM's are whole, and a
+  /// GRU's are the input's share.
+  void (*lstm_step)(int64_t units, float* gates, float* hidden, float* cell);
+  void (*gru_step)(int64_t units, float* gates, const float* from_hidden, float* hidden);
 };
 
 /// For the instruction set of `routines()`.

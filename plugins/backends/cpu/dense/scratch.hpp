@@ -28,4 +28,18 @@ class Scratch {
   T* data_;
 };
 
+/// The same for floats, but on the stack if there are few enough, so that nothing is allocated.
+class StackRoom {
+ public:
+  static constexpr int64_t capacity = 12288;
+
+  explicit StackRoom(int64_t count) : on_heap_(count > capacity ? count : 0) {}
+
+  float* data() const { return on_heap_.data() != nullptr ? on_heap_.data() : on_stack_; }
+
+ private:
+  alignas(64) mutable float on_stack_[capacity];
+  Scratch<float> on_heap_;
+};
+
 }  // namespace keyrail::cpu

@@ -1,6 +1,7 @@
 #include "engines/formula.hpp"
 
 #include "engines/map.hpp"
+#include "real_time.hpp"
 #include "threads.hpp"
 
 namespace keyrail::cpu {
@@ -94,7 +95,7 @@ void Formula::apply(const Call& call, const Tensor& out, DType dtype,
 void add_formula(const Kernels& kernels, const char* schema, const Formula& formula) {
   const auto kept = std::make_shared<Formula>(formula);
   keyrail::detail::keep_forever(kept);
-  kernels.add(schema, kr_closure{run_formula, kept.get()}, {.dtypes = formula.dtypes()});
+  kernels.add(schema, kr_closure{run_formula, kept.get()}, real_time(formula.dtypes()));
 }
 
 }  // namespace keyrail::cpu

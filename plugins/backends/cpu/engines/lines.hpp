@@ -17,6 +17,11 @@ void for_each_line(const Call& call, int64_t lines, int64_t cost, const Body& bo
   });
 }
 
+/// Whether the lines along `dim` are plain arrays that follow one another, and need no copy.
+inline bool has_plain_lines(const Tensor& tensor, int64_t dim) {
+  return tensor.is_contiguous() && wrap_dim(dim, tensor.dim()) >= tensor.dim() - 1;
+}
+
 /// Calls `body(to, from, length)` with plain arrays, for each line along `dim` of `input` and the
 /// same line of `out`, which has the same sizes. `cost` is for one element.
 template <class To, class From, class Body>

@@ -2,6 +2,8 @@
 
 #include <keyrail/loop.hpp>
 
+#include <bit>
+
 #include "engines/tile.hpp"
 #include "threads.hpp"
 
@@ -126,8 +128,9 @@ class Tiling {
   }
 
   Extent choose_tile(int64_t capacity) const {
-    if (is_transposed_ && capacity == panel.count()) {
-      return {std::min(loop_.size(1), panel.rows), std::min(loop_.size(0), panel.columns)};
+    if (is_transposed_ && capacity > block_length) {
+      return {std::min(loop_.size(1), capacity / panel.columns),
+              std::min(loop_.size(0), panel.columns)};
     }
     const int64_t widest =
         is_transposed_ ? block_length / std::min(loop_.size(1), square_side) : capacity;
@@ -189,22 +192,35 @@ class PlainVisitor {
 // Copies each transposed input's panel into rows, and runs a row function on those.
 class PanelVisitor {
  public:
-  PanelVisitor(const Call& call, const Tiling& tiling, List<Strided> inputs, RowFunction function)
-      : tiling_(tiling), rows_(tiling, function) {
+  /// The most rows of a panel for which there is room.
+  static int64_t rows_for(const Tiling& tiling, List<Strided> inputs) {
+    size_t column_bytes = 0;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      column_bytes += tiling.steps(1 + i).column > 1 ? size_of(inputs[i].dtype) : 0;
+    }
+    return panel.rows * sizeof(float) / std::bit_ceil(std::max(column_bytes, sizeof(float)));
+  }
+
+  PanelVisitor(const Tiling& tiling, List<Strided> inputs, RowFunction function)
+      : tiling_(tiling), inputs_(inputs), rows_(tiling, function) {
+    std::byte* next = room_;
     for (size_t i = 0; i < inputs.size(); ++i) {
       if (tiling.steps(1 + i).column > 1) {
-        copies_[i] = Tensor::empty({panel.rows * row_step}, inputs[i].dtype, call.device());
-        rows_.set_rows(i, row_step * static_cast<int64_t>(size_of(inputs[i].dtype)));
+        const int64_t row_bytes = row_step * static_cast<int64_t>(size_of(inputs[i].dtype));
+        copies_[i] = std::exchange(next, next + rows_for(tiling, inputs) * row_bytes);
+        rows_.set_rows(i, row_bytes);
       }
     }
   }
+  PanelVisitor(const PanelVisitor&) = delete;
+  PanelVisitor& operator=(const PanelVisitor&) = delete;
 
   void operator()(Tiling::Pointers tile, Extent extent) {
-    for (size_t i = 0; i < max_inputs; ++i) {
-      if (const Tensor& copy = copies_[i]) {
-        move_tile(copy.bytes(), {row_step, 1}, tile[1 + i], tiling_.steps(1 + i), extent,
-                  size_of(copy.dtype()));
-        tile[1 + i] = copy.bytes();
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      if (copies_[i] != nullptr) {
+        move_tile(copies_[i], {row_step, 1}, tile[1 + i], tiling_.steps(1 + i), extent,
+                  size_of(inputs_[i].dtype));
+        tile[1 + i] = copies_[i];
       }
     }
     rows_(tile, extent);
@@ -214,9 +230,11 @@ class PanelVisitor {
   // Not a power of two, which would put a column into few sets of the cache.
   static constexpr int64_t row_step = panel.columns + 16;
 
+  alignas(64) std::byte room_[panel.rows * row_step * sizeof(float)];
   const Tiling& tiling_;
+  List<Strided> inputs_;
   PlainVisitor rows_;
-  std::array<Tensor, max_inputs> copies_;
+  std::array<std::byte*, max_inputs> copies_{};
 };
 
 // Runs a row function once for a whole tile, through stages.
@@ -250,6 +268,23 @@ class StagingVisitor {
   size_t input_count_;
 };
 
+// Not inlined, which keeps the visitor's room out of the frames of other calls.
+[[gnu::noinline]] void map_panels(const Call& call, const Tiling& tiling, List<Strided> inputs,
+                                  RowFunction function, int64_t cost) {
+  tiling.run(call, PanelVisitor::rows_for(tiling, inputs) * panel.columns, cost + 1,
+             [&] { return PanelVisitor(tiling, inputs, function); });
+}
+
+// The number of elements if the two are plain arrays of the same sizes, and otherwise 0.
+int64_t common_length(const Strided& a, const Strided& b) {
+  int64_t length = a.sizes == b.sizes ? 1 : 0;
+  for (size_t d = a.sizes.size(); d-- > 0 && length > 0;) {
+    const bool is_plain = a.sizes[d] == 1 || (a.strides[d] == length && b.strides[d] == length);
+    length = is_plain ? length * a.sizes[d] : 0;
+  }
+  return length;
+}
+
 }  // namespace
 
 void map(const Call& call, const Strided& out, List<Strided> inputs, RowFunction function,
@@ -267,8 +302,7 @@ void map(const Call& call, const Strided& out, List<Strided> inputs, RowFunction
     const int64_t capacity = std::min(unstaged_length, grain_for(cost));
     tiling.run(call, capacity, cost, [&] { return PlainVisitor(tiling, function); });
   } else if (!has_halves && tiling.has_panels()) {
-    tiling.run(call, panel.count(), cost + 1,
-               [&] { return PanelVisitor(call, tiling, inputs, function); });
+    map_panels(call, tiling, inputs, function, cost);
   } else {
     tiling.run(call, block_length, cost + 1,
                [&] { return StagingVisitor(tiling, out, inputs, function); });
@@ -276,6 +310,10 @@ void map(const Call& call, const Strided& out, List<Strided> inputs, RowFunction
 }
 
 void move_elements(const Call& call, const Strided& target, const Strided& source) {
+  if (const int64_t count = common_length(target, source); count > 0 && count < work_per_thread) {
+    std::memmove(target.data, source.data, count * size_of(target.dtype));
+    return;
+  }
   const Tiling tiling(target, {source});
   if (tiling.empty()) {
     return;

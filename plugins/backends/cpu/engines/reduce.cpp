@@ -58,12 +58,19 @@ class Folder {
     const size_t outermost = std::max<size_t>(reduced_.rank(), 1) - 1;
     const int64_t count = reduced_.size(outermost);
     if (reduced_.numel() * width_ < 2 * work_per_thread) {
-      return fold(out, in, outermost, count);
+      fold(out, in, outermost, count);
+    } else {
+      fold_in_parts(call, loops, out, in, outermost);
     }
+  }
 
+ private:
+  [[gnu::noinline]] void fold_in_parts(const Call& call, const ReductionLoops& loops,
+                                       std::byte* out, const std::byte* in,
+                                       size_t outermost) const {
+    const int64_t count = reduced_.size(outermost);
     const int64_t parts = std::min(count, shared_parts);
-    const Tensor room = Tensor::empty({parts * partial_bytes_}, DType::uint8, call.device());
-    std::byte* const partials = room.bytes();
+    alignas(64) std::byte partials[shared_parts * strip_bytes];
     parallel_for(call, parts, 1, [&](int64_t begin, int64_t end) {
       Folder folder(loops, reduction_, dtype_, width_);
       const auto start_of = [&](int64_t i) {
@@ -77,7 +84,6 @@ class Folder {
     reduction_.reducer.columns(out, partials, {parts, width_}, width_);
   }
 
- private:
   const std::byte* skip(const std::byte* in, size_t dim, int64_t steps) const {
     return in + steps * reduced_.strides(dim)[0] * element_size_;
   }

@@ -36,9 +36,9 @@ void add_activation_kernels(const Kernels& kernels) {
   add("aten::sigmoid(Tensor self) -> Tensor", simd.sigmoid, Cost::transcendental);
   add("aten::silu(Tensor self) -> Tensor", simd.silu, Cost::transcendental);
   kernels.add("aten::gelu(Tensor self, *, str approximate='none') -> Tensor", gelu,
-              {.dtypes = single_dtypes});
+              real_time(single_dtypes));
   kernels.add("aten::clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor", clamp,
-              {.dtypes = single_dtypes});
+              real_time(single_dtypes));
 }
 
 }  // namespace keyrail::cpu

@@ -89,14 +89,16 @@ void pow_scalar(Call& call, const Tensor& out, const kr_value& base, Scalar expo
 }  // namespace
 
 void add_arithmetic_kernels(const Kernels& kernels) {
-  kernels.add("aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor", add);
-  kernels.add("aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor", sub);
+  kernels.add("aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor", add,
+              real_time());
+  kernels.add("aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor", sub,
+              real_time());
   add_formula(kernels, "aten::mul.Tensor(Tensor self, Tensor other) -> Tensor",
               Formula().vector(routines().mul).plain<plain_dtypes>(times));
 
   add_formula(kernels, "aten::pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor", power());
   kernels.add("aten::pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor", pow_scalar,
-              {.dtypes = single_dtypes});
+              real_time(single_dtypes));
   add_formula(kernels, "aten::atan2(Tensor self, Tensor other) -> Tensor",
               Formula().plain<floating_dtypes>([](auto y, auto x) { return std::atan2(y, x); },
                                                Cost::library_call));

@@ -1,4 +1,5 @@
 // Comparing elements, and choosing between them.
+#include "copy.hpp"
 #include "engines/elements.hpp"
 #include "engines/formula.hpp"
 #include "families.hpp"
@@ -51,10 +52,15 @@ Formula choice() {
 
 void where(Call& call, const Tensor& out, Operand condition, const kr_value& a, const kr_value& b) {
   static const Formula formula = choice();
-  // A formula would convert a number to the dtype of the result.
-  const Tensor held =
-      condition.is_tensor() ? Tensor() : Tensor::of<bool>({condition.number().to<bool>()}, {});
-  formula.apply(call, out, out.dtype(), {held ? box(held) : condition.raw(), a, b});
+  if (condition.is_tensor()) {
+    return formula.apply(call, out, out.dtype(), {condition.raw(), a, b});
+  }
+  const kr_value& chosen = condition.number().to<bool>() ? a : b;
+  if (chosen.kind == KR_TENSOR) {
+    copy_into(call, out, unbox<Tensor>(chosen));
+  } else {
+    fill(call, out, Scalar(chosen));
+  }
 }
 
 }  // namespace
@@ -67,14 +73,16 @@ void add_comparison_kernels(const Kernels& kernels) {
               comparison(simd.not_equal, [](auto a, auto b) { return a != b; }));
   add_formula(kernels, "aten::lt.Tensor(Tensor self, Tensor other) -> Tensor", less());
   add_formula(kernels, "aten::le.Tensor(Tensor self, Tensor other) -> Tensor", less_equal());
-  kernels.add("aten::gt.Tensor(Tensor self, Tensor other) -> Tensor", swapped<less>);
-  kernels.add("aten::ge.Tensor(Tensor self, Tensor other) -> Tensor", swapped<less_equal>);
+  kernels.add("aten::gt.Tensor(Tensor self, Tensor other) -> Tensor", swapped<less>, real_time());
+  kernels.add("aten::ge.Tensor(Tensor self, Tensor other) -> Tensor", swapped<less_equal>,
+              real_time());
 
   add_formula(kernels, "aten::maximum(Tensor self, Tensor other) -> Tensor",
               Formula().vector(simd.maximum).plain<plain_dtypes>(greater_of));
   add_formula(kernels, "aten::minimum(Tensor self, Tensor other) -> Tensor",
               Formula().vector(simd.minimum).plain<plain_dtypes>(lesser_of));
-  kernels.add("aten::where.self(Tensor condition, Tensor self, Tensor other) -> Tensor", where);
+  kernels.add("aten::where.self(Tensor condition, Tensor self, Tensor other) -> Tensor", where,
+              real_time());
 }
 
 }  // namespace keyrail::cpu

@@ -17,14 +17,19 @@ void fill_scalar(Call& call, const Tensor& out, const Tensor& /*self*/, Scalar v
 
 template <class T>
 void write_range(const Call& call, const Tensor& out, Scalar start, Scalar step) {
-  write_contiguous(call, out, dtype_of<T>, [&](const Tensor& target) {
-    const std::span elements(target.data<T>(), target.numel());
-    const auto first = wrapping(start.to<T>());
-    const auto gap = wrapping(step.to<T>());
-    for (size_t i = 0; i < elements.size(); ++i) {
-      elements[i] = static_cast<T>(first + gap * wrapping(static_cast<T>(i)));
+  const auto first = wrapping(start.to<T>());
+  const auto gap = wrapping(step.to<T>());
+  const Dims unit_stride = {1};
+  std::array<T, 1024> block;
+  for (int64_t done = 0; done < out.numel(); done += std::ssize(block)) {
+    const Dims count = {std::min(std::ssize(block), out.numel() - done)};
+    for (int64_t i = 0; i < count[0]; ++i) {
+      block[i] = static_cast<T>(first + gap * wrapping(static_cast<T>(done + i)));
     }
-  });
+    std::byte* const target = out.bytes() + done * out.stride(0) * out.element_size();
+    copy_into(call, Strided(target, out.dtype(), count, out.strides()),
+              Strided(block.data(), dtype_of<T>, count, unit_stride));
+  }
 }
 
 // The arguments after `step` only describe the result.
@@ -49,13 +54,14 @@ void cat(Call& call, const Tensor& out, TensorList parts, int64_t dim) {
 
 void add_copying_kernels(const Kernels& kernels) {
   kernels.add("aten::copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)",
-              copy);
-  kernels.add("aten::fill_.Scalar(Tensor(a!) self, Scalar value) -> Tensor(a!)", fill_scalar);
+              copy, real_time());
+  kernels.add("aten::fill_.Scalar(Tensor(a!) self, Scalar value) -> Tensor(a!)", fill_scalar,
+              real_time());
   kernels.add(
       "aten::arange.start_step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, "
       "Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
-      arange);
-  kernels.add("aten::cat(Tensor[] tensors, int dim=0) -> Tensor", cat);
+      arange, real_time());
+  kernels.add("aten::cat(Tensor[] tensors, int dim=0) -> Tensor", cat, real_time());
 }
 
 }  // namespace keyrail::cpu

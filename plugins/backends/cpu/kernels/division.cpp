@@ -93,7 +93,7 @@ void div_with_mode(Call& call, const Tensor& out, const kr_value& a, const kr_va
 void add_division_kernels(const Kernels& kernels) {
   add_formula(kernels, "aten::div.Tensor(Tensor self, Tensor other) -> Tensor", true_quotient());
   kernels.add("aten::div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor",
-              div_with_mode);
+              div_with_mode, real_time());
   add_formula(kernels, "aten::remainder.Tensor(Tensor self, Tensor other) -> Tensor",
               division([](auto a, auto b) { return divide_downwards(a, b).remainder; },
                        [](auto a, auto b) { return floor_remainder(a, b); })

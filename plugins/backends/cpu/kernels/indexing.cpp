@@ -128,20 +128,21 @@ Tensor nonzero(Call& call, const Tensor& self) {
 void add_indexing_kernels(const Kernels& kernels) {
   kernels.add(
       "aten::gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor",
-      gather);
+      gather, real_time());
   kernels.add("aten::scatter.src(Tensor self, int dim, Tensor index, Tensor src) -> Tensor",
-              scatter<Put::replace>);
+              scatter<Put::replace>, real_time());
   kernels.add("aten::scatter_add(Tensor self, int dim, Tensor index, Tensor src) -> Tensor",
-              scatter<Put::add>);
+              scatter<Put::add>, real_time());
   kernels.add(
       "aten::scatter_reduce.two(Tensor self, int dim, Tensor index, Tensor src, str reduce, *, "
       "bool include_self=True) -> Tensor",
-      scatter_reduce);
-  kernels.add("aten::index_select(Tensor self, int dim, Tensor index) -> Tensor", index_select);
+      scatter_reduce, real_time());
+  kernels.add("aten::index_select(Tensor self, int dim, Tensor index) -> Tensor", index_select,
+              real_time());
   kernels.add(
       "aten::embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool "
       "scale_grad_by_freq=False, bool sparse=False) -> Tensor",
-      embedding);
+      embedding, real_time());
   kernels.add("aten::index.Tensor(Tensor self, Tensor?[] indices) -> Tensor", index);
   kernels.add(
       "aten::index_put_(Tensor(a!) self, Tensor?[] indices, Tensor values, bool accumulate=False) "

@@ -1,6 +1,8 @@
 // Softmax and the norms, for the dtypes that are computed in float32. float64 decomposes.
+#include <algorithm>
 #include <cmath>
 
+#include "dense/scratch.hpp"
 #include "engines/formula.hpp"
 #include "engines/lines.hpp"
 #include "families.hpp"
@@ -97,8 +99,8 @@ void batch_norm(Call& call, const Tensor& out, const Tensor& x, const Tensor& we
   const FloatArray means(call, running_mean);
   const FloatArray variances(call, running_variance);
 
-  const Tensor terms = Tensor::empty({2, channels}, DType::float32, call.device());
-  float* const scales = terms.data<float>();
+  const StackRoom terms(2 * channels);
+  float* const scales = terms.data();
   float* const shifts = scales + channels;
   for (int64_t c = 0; c < channels; ++c) {
     scales[c] = 1.0F / std::sqrt(variances.data()[c] + static_cast<float>(eps)) * weights.at(c, 1);
@@ -114,26 +116,53 @@ void batch_norm(Call& call, const Tensor& out, const Tensor& x, const Tensor& we
       routines().add_product, static_cast<int64_t>(Cost::arithmetic));
 }
 
+// ---- The float32 calls that need no copy ----
+
+bool are_plain(std::span<const kr_value> values) {
+  return std::ranges::all_of(values, [](const kr_value& value) {
+    return value.kind != KR_TENSOR ||
+           (unbox<Tensor>(value).is_contiguous() && unbox<Tensor>(value).dtype() == DType::float32);
+  });
+}
+
+bool is_plain_norm(Call& call) { return are_plain(call.args()) && are_plain(call.slots()); }
+
+bool is_plain_softmax(Call& call) {
+  return is_plain_norm(call) && has_plain_lines(call.arg<Tensor>(0), call.arg<int64_t>(1));
+}
+
+bool is_plain_batch_norm(Call& call) {
+  return is_inference(call) && are_plain(call.args().subspan(1)) &&
+         2 * call.arg<Tensor>(0).size(1) <= StackRoom::capacity;
+}
+
 }  // namespace
 
 void add_normalization_kernels(const Kernels& kernels) {
-  const KernelOptions options{.dtypes = single_dtypes};
-  kernels.add("aten::_softmax(Tensor self, int dim, bool half_to_float) -> Tensor",
-              softmax<&Routines::softmax>, options);
-  kernels.add("aten::_log_softmax(Tensor self, int dim, bool half_to_float) -> Tensor",
-              softmax<&Routines::log_softmax>, options);
-  kernels.add(
+  constexpr kr_dtype_set floats = dtype_set({DType::float32});
+  add_partly_real_time<is_plain_softmax>(
+      kernels, "aten::_softmax(Tensor self, int dim, bool half_to_float) -> Tensor",
+      softmax<&Routines::softmax>, floats, single_dtypes);
+  add_partly_real_time<is_plain_softmax>(
+      kernels, "aten::_log_softmax(Tensor self, int dim, bool half_to_float) -> Tensor",
+      softmax<&Routines::log_softmax>, floats, single_dtypes);
+  add_partly_real_time<is_plain_norm>(
+      kernels,
       "aten::native_layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight, Tensor? "
       "bias, float eps) -> (Tensor, Tensor, Tensor)",
-      layer_norm, options);
-  kernels.add(
+      layer_norm, floats, single_dtypes);
+  add_partly_real_time<is_plain_norm>(
+      kernels,
       "aten::rms_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, float? "
       "eps=None) -> Tensor",
-      rms_norm, options);
-  kernels.add(
+      rms_norm, floats, single_dtypes);
+
+  const char* const batch_norm_schema =
       "aten::batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? "
-      "running_var, bool training, float momentum, float eps, bool cudnn_enabled) -> Tensor",
-      batch_norm, {.dtypes = single_dtypes, .prepare = prepare_with<is_inference>});
+      "running_var, bool training, float momentum, float eps, bool cudnn_enabled) -> Tensor";
+  kernels.add(batch_norm_schema, batch_norm, real_time(floats, prepare_with<is_plain_batch_norm>));
+  kernels.add(batch_norm_schema, batch_norm,
+              {.dtypes = single_dtypes, .prepare = prepare_with<is_inference>});
 }
 
 }  // namespace keyrail::cpu

@@ -67,6 +67,11 @@ void arg_extreme(Call& call, const Tensor& out, const Tensor& x, std::optional<i
   });
 }
 
+bool needs_no_copy(const Tensor& out, const Tensor& x, std::optional<int64_t> dim,
+                   bool /*keepdim*/) {
+  return out.is_contiguous() && has_plain_lines(x, dim.value_or(-1));
+}
+
 // Floats accumulate in float64, as PyTorch's do on the CPU.
 template <class T>
 using Total = std::conditional_t<std::is_integral_v<T>, uint64_t, double>;
@@ -140,6 +145,8 @@ void cumsum(Call& call, const Tensor& out, const Tensor& x, int64_t dim,
   });
 }
 
+bool has_contiguous_result(Call& call) { return unbox<Tensor>(call.slots()[0]).is_contiguous(); }
+
 // Integers that are in the order of the elements, with both zeros equal and every NaN last.
 int64_t sort_key(int64_t x) { return x; }
 
@@ -208,11 +215,16 @@ void topk(Call& call, const Tensor& values, const Tensor& positions, const Tenso
 }  // namespace
 
 void add_ordering_kernels(const Kernels& kernels) {
-  kernels.add("aten::argmax(Tensor self, int? dim=None, bool keepdim=False) -> Tensor",
-              arg_extreme<true>);
-  kernels.add("aten::argmin(Tensor self, int? dim=None, bool keepdim=False) -> Tensor",
-              arg_extreme<false>);
-  kernels.add("aten::cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor", cumsum);
+  constexpr kr_dtype_set wide = dtype_set({DType::int64, DType::float32, DType::float64});
+  add_partly_real_time<needs_no_copy>(
+      kernels, "aten::argmax(Tensor self, int? dim=None, bool keepdim=False) -> Tensor",
+      arg_extreme<true>, wide, KR_REAL_DTYPES);
+  add_partly_real_time<needs_no_copy>(
+      kernels, "aten::argmin(Tensor self, int? dim=None, bool keepdim=False) -> Tensor",
+      arg_extreme<false>, wide, KR_REAL_DTYPES);
+  add_partly_real_time<has_contiguous_result>(
+      kernels, "aten::cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor", cumsum,
+      wide, KR_REAL_DTYPES);
   kernels.add(
       "aten::sort.stable(Tensor self, *, bool? stable, int dim=-1, bool descending=False) -> "
       "(Tensor values, Tensor indices)",

@@ -103,21 +103,23 @@ void add_reduction_kernels(const Kernels& kernels) {
   kernels.add(
       "aten::sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? "
       "dtype=None) -> Tensor",
-      sum);
+      sum, real_time());
   kernels.add(
       "aten::mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> "
       "Tensor",
-      mean, {.dtypes = floating_dtypes});
+      mean, real_time(floating_dtypes));
   kernels.add(
       "aten::prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> "
       "Tensor",
-      prod);
+      prod, real_time());
   kernels.add(
       "aten::linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, "
       "*, ScalarType? dtype=None) -> Tensor",
-      euclidean_norm, {.dtypes = single_dtypes, .prepare = prepare_with<is_euclidean>});
-  kernels.add("aten::amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor", amax);
-  kernels.add("aten::amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor", amin);
+      euclidean_norm, real_time(single_dtypes, prepare_with<is_euclidean>));
+  kernels.add("aten::amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor", amax,
+              real_time());
+  kernels.add("aten::amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor", amin,
+              real_time());
 }
 
 }  // namespace keyrail::cpu

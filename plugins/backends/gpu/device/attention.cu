@@ -112,7 +112,7 @@ class RunningSoftmax {
     }
   }
 
-  /// Writes the first `count` results, from line `first` on.
+  /// Writes the first `count` results, from offset `first` on.
   GPU_FUNCTION void store(const AttentionArgs& args, int64_t first, int count) const {
 #pragma unroll
     for (int q = 0; q < width; ++q) {
@@ -120,7 +120,7 @@ class RunningSoftmax {
 #pragma unroll
       for (int i = 0; i < features_per_lane; ++i) {
         if (const int f = lane_index() + i * warp_size; f < args.value_features && q < count) {
-          store_one(args.out, (first + q) * args.value_features + f,
+          store_one(args.out.array, first + q * args.out.strides[2] + f,
                     total == 0 ? 0 : sums_[i][q] / total);
         }
       }
@@ -188,8 +188,7 @@ attend(GPU_ARGUMENTS(AttentionArgs) args) {
     value.spill(args.value, tile);
     softmax.add(weights[warp_index()], tile, args.value_features);
   }
-  softmax.store(args, (int64_t{batch} * args.heads + head) * args.queries + first_query,
-                args.queries - first_query);
+  softmax.store(args, offset_in(args.out, batch, head, first_query, 0), args.queries - first_query);
 }
 
 }  // namespace

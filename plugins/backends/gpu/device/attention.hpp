@@ -14,8 +14,8 @@ struct Heads {
 struct AttentionArgs {
   static constexpr int max_features = 128;
 
-  /// Contiguous.
-  Array out;
+  /// Its last stride is 1.
+  Heads out;
   Heads query;
   Heads key;
   Heads value;

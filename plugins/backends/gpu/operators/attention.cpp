@@ -37,7 +37,7 @@ void attention(Queue& queue, const Tensor& out, const Tensor& query, const Tenso
   }
   const Dims scores = {query.size(0), query.size(1), query.size(2), key.size(2)};
   const AttentionArgs args{
-      .out = array_of(out),
+      .out = heads_of(out, out.strides()),
       .query = heads_of(query, query.strides()),
       .key = heads_of(key, key.strides()),
       .value = heads_of(value, value.strides()),

@@ -38,6 +38,13 @@ bool is_regular(const Tensor& query, const Tensor& key, const Tensor& value, boo
          heads > 0 && (gqa || heads == 1 || heads == query.size(1));
 }
 
+// Whether the heads lie within each position, as they do when a projection's features are split
+// into them. The result then does too, and joining its heads again is a view.
+bool has_heads_inside(const Tensor& query) {
+  return query.dim() == 4 && query.size(1) > 1 && query.size(2) > 1 && query.stride(1) > 0 &&
+         query.stride(1) < query.stride(2);
+}
+
 void attention_shape(Shapes& out, const Tensor& query, const Tensor& key, const Tensor& value,
                      const Tensor& mask, double dropout_p, bool causal,
                      std::optional<double> /*scale*/, bool gqa) {
@@ -64,7 +71,12 @@ void attention_shape(Shapes& out, const Tensor& query, const Tensor& key, const 
   sizes.back() = key.size(2);
   require_broadcast_to("attn_mask", mask, sizes);
   sizes.back() = value.size(3);
-  out.add(sizes, query.dtype());
+  if (has_heads_inside(query) && sizes[3] > 0) {
+    const int64_t width = product({sizes[1], sizes[3]});
+    out.add(sizes, {product({sizes[2], width}), sizes[3], width, 1}, query.dtype());
+  } else {
+    out.add(sizes, query.dtype());
+  }
 }
 
 // Repeats each head for its group of query heads.
@@ -104,7 +116,9 @@ Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, co
   const Tensor result =
       matmul(dropout_p == 0 ? weights : dropout(weights, dropout_p, true), v).to(query.dtype());
   // With no features PyTorch gives zeros, and not the mean of the values.
-  return query.size(-1) == 0 ? zeros_like(result) : result;
+  const Tensor values = query.size(-1) == 0 ? zeros_like(result) : result;
+  return has_heads_inside(query) ? transpose(transpose(values, -3, -2).contiguous(), -3, -2)
+                                 : values;
 }
 
 // The second result, for gradients, is the logarithm of each softmax's denominator.

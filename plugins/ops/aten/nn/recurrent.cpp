@@ -61,11 +61,12 @@ constexpr Cell relu_kind = {1, relu_next};
 // ---- One step ----
 
 // The sizes are exact, since the cells' arithmetic would broadcast wrong ones without complaint.
-void check_step(const Cell& cell, const Tensor& input, int64_t batch, const State& state,
-                const Weights& weights) {
+// The states have the sizes `leading` before their features. `input` gives the dtype.
+void check_step(const Cell& cell, const Tensor& input, int64_t features, Dims leading,
+                const State& state, const Weights& weights) {
   require_floating("input", input);
-  require_rank("the hidden state", state.hidden, 2);
-  const int64_t outputs = state.hidden.size(1);
+  require_rank("the hidden state", state.hidden, leading.length() + 1);
+  const int64_t outputs = state.hidden.size(-1);
   const int64_t units = weights.projection ? state.cell.size(-1) : outputs;
   if (units == 0) {
     fail(ErrorKind::value, "the state must have at least one feature");
@@ -76,13 +77,20 @@ void check_step(const Cell& cell, const Tensor& input, int64_t batch, const Stat
     require_same_dtype(name, tensor, "input", input);
     require_sizes(name, tensor, sizes);
   };
-  require("the hidden state", state.hidden, {batch, outputs});
-  require("the cell state", state.cell, {batch, units});
-  require("weight_ih", weights.input, {rows, input.size(-1)});
+  leading.push_back(outputs);
+  require("the hidden state", state.hidden, leading);
+  leading.back() = units;
+  require("the cell state", state.cell, leading);
+  require("weight_ih", weights.input, {rows, features});
   require("weight_hh", weights.hidden, {rows, outputs});
   require("bias_ih", weights.input_bias, {rows});
   require("bias_hh", weights.hidden_bias, {rows});
   require("weight_hr", weights.projection, {outputs, units});
+}
+
+void check_cell(const Cell& cell, const Tensor& input, const State& state, const Weights& weights) {
+  require_rank("input", input, 2);
+  check_step(cell, input, input.size(1), {input.size(0)}, state, weights);
 }
 
 State step(const Cell& cell, const Tensor& from_input, const State& state, const Weights& weights) {
@@ -95,8 +103,7 @@ State step(const Cell& cell, const Tensor& from_input, const State& state, const
 }
 
 State run_cell(const Cell& cell, const Tensor& input, const State& state, const Weights& weights) {
-  require_rank("input", input, 2);
-  check_step(cell, input, input.size(0), state, weights);
+  check_cell(cell, input, state, weights);
   return step(cell, linear(input, weights.input, weights.input_bias), state, weights);
 }
 
@@ -122,7 +129,6 @@ Tensor step_of_longest(const Cell& cell, const Tensor& from_input, State& state,
 // Takes and returns packed rows, and leaves the last state in `state`.
 Tensor run_direction(const Cell& cell, const Tensor& input, IntList batch_sizes, State& state,
                      const Weights& weights, bool backward) {
-  check_step(cell, input, batch_sizes[0], state, weights);
   // The input's share of the gates needs no state, so one product serves every step.
   std::vector<Tensor> steps =
       split_with_sizes(linear(input, weights.input, weights.input_bias), batch_sizes);
@@ -149,25 +155,38 @@ std::vector<Weights> split_weights(TensorList params, int64_t count, bool biased
   return weights;
 }
 
-// The output rows and the last states. `start` has a first dimension of layers * directions.
-std::tuple<Tensor, Tensor, Tensor> run_packed(const Cell& cell, Tensor sequence,
-                                              IntList batch_sizes, const State& start,
-                                              TensorList params, bool biased, int64_t layers,
-                                              double p, bool train, bool bidirectional) {
-  require_rank("data", sequence, 2);
-  if (batch_sizes.empty() || layers < 1) {
-    fail(ErrorKind::value, "there must be at least one step and one layer, got ",
-         batch_sizes.size(), " and ", layers);
+// Gives the weights of each direction of each layer. `start` has a first dimension of as many.
+std::vector<Weights> check_network(const Cell& cell, const Tensor& input, int64_t steps,
+                                   int64_t batch, const State& start, TensorList params,
+                                   bool biased, int64_t layers, int64_t directions) {
+  if (steps < 1 || layers < 1) {
+    fail(ErrorKind::value, "there must be at least one step and one layer, got ", steps, " and ",
+         layers);
   }
-  const int64_t directions = bidirectional ? 2 : 1;
   const int64_t count = product({layers, directions});
-  const int64_t batch = batch_sizes[0];
   require_sizes("the hidden state", start.hidden, {count, batch, start.hidden.size(-1)});
   if (start.cell) {
     require_sizes("the cell state", start.cell, {count, batch, start.cell.size(-1)});
   }
   const bool projected = start.cell && start.cell.size(2) != start.hidden.size(2);
-  const std::vector<Weights> weights = split_weights(params, count, biased, projected);
+  std::vector<Weights> weights = split_weights(params, count, biased, projected);
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t features = i < directions ? input.size(-1) : directions * start.hidden.size(2);
+    check_step(cell, input, features, {count, batch}, start, weights[i]);
+  }
+  return weights;
+}
+
+// The output rows and the last states.
+std::tuple<Tensor, Tensor, Tensor> run_packed(const Cell& cell, Tensor sequence,
+                                              IntList batch_sizes, const State& start,
+                                              TensorList params, bool biased, int64_t layers,
+                                              double p, bool train, bool bidirectional) {
+  require_rank("data", sequence, 2);
+  const int64_t directions = bidirectional ? 2 : 1;
+  const std::vector<Weights> weights =
+      check_network(cell, sequence, batch_sizes.length(), batch_sizes.empty() ? 0 : batch_sizes[0],
+                    start, params, biased, layers, directions);
 
   std::vector<Tensor> hiddens;
   std::vector<Tensor> cells;
@@ -202,7 +221,7 @@ std::tuple<Tensor, Tensor, Tensor> run_network(const Cell& cell, const Tensor& i
 
 // ---- The operators ----
 
-State lstm_state(TensorList hx) {
+State state_of(TensorList hx) {
   if (hx.size() != 2) {
     fail(ErrorKind::value, "hx must be a hidden state and a cell state, got ", hx.size(),
          " tensors");
@@ -210,11 +229,47 @@ State lstm_state(TensorList hx) {
   return {hx[0], hx[1]};
 }
 
+State state_of(const Tensor& hx) { return {hx}; }
+
+void add_states(Shapes& out, const State& state) {
+  out.add(state.hidden.sizes(), state.hidden.dtype());
+  if (state.cell) {
+    out.add(state.cell.sizes(), state.cell.dtype());
+  }
+}
+
+// `Hx` is how the operator takes its state.
+template <const Cell& cell, class Hx>
+void cell_shape(Shapes& out, const Tensor& input, Hx hx, const Tensor& w_ih, const Tensor& w_hh,
+                const Tensor& b_ih, const Tensor& b_hh) {
+  const State state = state_of(hx);
+  check_cell(cell, input, state, {w_ih, w_hh, b_ih, b_hh});
+  add_states(out, state);
+}
+
+// The output is stored step after step, also when the batch comes first in its sizes.
+template <const Cell& cell, class Hx>
+void network_shape(Shapes& out, const Tensor& input, Hx hx, TensorList params, bool biased,
+                   int64_t layers, double /*p*/, bool /*train*/, bool bidirectional,
+                   bool batch_first) {
+  const State start = state_of(hx);
+  require_rank("input", input, 3);
+  const int64_t batch = input.size(batch_first ? 0 : 1);
+  const int64_t directions = bidirectional ? 2 : 1;
+  check_network(cell, input, input.size(batch_first ? 1 : 0), batch, start, params, biased, layers,
+                directions);
+  const int64_t width = product({directions, start.hidden.size(2)});
+  const int64_t step_size = product({std::max<int64_t>(batch, 1), width});
+  out.add({input.size(0), input.size(1), width},
+          {batch_first ? width : step_size, batch_first ? step_size : width, 1}, input.dtype());
+  add_states(out, start);
+}
+
 std::tuple<Tensor, Tensor, Tensor> lstm_network(const Tensor& input, TensorList hx,
                                                 TensorList params, bool biased, int64_t layers,
                                                 double p, bool train, bool bidirectional,
                                                 bool batch_first) {
-  return run_network(lstm_kind, input, lstm_state(hx), params, biased, layers, p, train,
+  return run_network(lstm_kind, input, state_of(hx), params, biased, layers, p, train,
                      bidirectional, batch_first);
 }
 
@@ -231,7 +286,7 @@ std::tuple<Tensor, Tensor, Tensor> packed_lstm(const Tensor& data, const Tensor&
                                                TensorList hx, TensorList params, bool biased,
                                                int64_t layers, double p, bool train,
                                                bool bidirectional) {
-  return run_packed(lstm_kind, data, read_batch_sizes(batch_sizes, data), lstm_state(hx), params,
+  return run_packed(lstm_kind, data, read_batch_sizes(batch_sizes, data), state_of(hx), params,
                     biased, layers, p, train, bidirectional);
 }
 
@@ -247,7 +302,7 @@ std::tuple<Tensor, Tensor> packed_network(const Tensor& data, const Tensor& batc
 
 std::tuple<Tensor, Tensor> lstm_step(const Tensor& input, TensorList hx, const Tensor& w_ih,
                                      const Tensor& w_hh, const Tensor& b_ih, const Tensor& b_hh) {
-  const State next = run_cell(lstm_kind, input, lstm_state(hx), {w_ih, w_hh, b_ih, b_hh});
+  const State next = run_cell(lstm_kind, input, state_of(hx), {w_ih, w_hh, b_ih, b_hh});
   return {next.hidden, next.cell};
 }
 
@@ -261,14 +316,17 @@ Tensor one_step(const Tensor& input, const Tensor& hx, const Tensor& w_ih, const
 
 void declare_recurrent(Declarations& ops) {
   ops.composite(
-      "lstm.input(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, "
-      "float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor, "
-      "Tensor)",
-      lstm_network);
+         "lstm.input(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, "
+         "float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor, "
+         "Tensor)",
+         lstm_network)
+      .shape(network_shape<lstm_kind, TensorList>);
   ops.composite(
-      "gru.input(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float "
-      "dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor)",
-      network<gru_kind>);
+         "gru.input(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, "
+         "float "
+         "dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor)",
+         network<gru_kind>)
+      .shape(network_shape<gru_kind, const Tensor&>);
   ops.composite(
       "rnn_tanh.input(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, "
       "float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor)",
@@ -296,13 +354,16 @@ void declare_recurrent(Declarations& ops) {
       packed_network<relu_kind>);
 
   ops.composite(
-      "lstm_cell(Tensor input, Tensor[] hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? "
-      "b_hh=None) -> (Tensor, Tensor)",
-      lstm_step);
+         "lstm_cell(Tensor input, Tensor[] hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, "
+         "Tensor? "
+         "b_hh=None) -> (Tensor, Tensor)",
+         lstm_step)
+      .shape(cell_shape<lstm_kind, TensorList>);
   ops.composite(
-      "gru_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? "
-      "b_hh=None) -> Tensor",
-      one_step<gru_kind>);
+         "gru_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? "
+         "b_hh=None) -> Tensor",
+         one_step<gru_kind>)
+      .shape(cell_shape<gru_kind, const Tensor&>);
   ops.composite(
       "rnn_tanh_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? "
       "b_hh=None) -> Tensor",

@@ -185,3 +185,12 @@ TEST_CASE("attention takes heads too wide to work on in the stack") {
                             small_integers({1, 1, 3, 7000})};
   CHECK(attention.error() <= tolerance);
 }
+
+TEST_CASE("heads that lie within each position of the query do so in the result") {
+  for (const DType dtype : {DType::float32, DType::float16, DType::float64}) {
+    Attention attention = attention_of(9, 6, {dtype});
+    attention.query = aten("transpose.int", small_integers({2, 9, 2, 5}, {dtype}), 1, 2);
+    CHECK(aten("transpose.int", attention.run(), 1, 2).is_contiguous());
+    CHECK(attention.error() <= (dtype == DType::float16 ? 0x1p-9 : tolerance));
+  }
+}
