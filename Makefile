@@ -32,6 +32,7 @@ parity: all with-python
 	python="$$(cmake/set-up-oracle.sh)" && "$$python" -m pytest $(PYTEST_ARGS)
 
 # The same, with every torchvision family, BERT, T5 and Whisper. Their exports take about 3 GB.
+# It also sets up PyTorch 1.12 and 1.5 to write archives, which needs conda and takes 3 GB more.
 parity-all:
 	$(MAKE) parity PYTEST_ARGS='--whole-zoo $(PYTEST_ARGS)'
 
