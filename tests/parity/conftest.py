@@ -17,6 +17,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--whole-zoo", action="store_true", help="run the slow models and the old releases too"
     )
+    parser.addoption("--graph-seeds", default="0:12", help="FIRST:END, for the random graphs")
 
 
 @pytest.fixture(scope="session")

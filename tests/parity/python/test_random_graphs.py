@@ -1,0 +1,88 @@
+"""Seeded random models give the same with and without optimisation. `--graph-seeds` runs more."""
+
+import importlib.util
+import itertools
+
+import pytest
+import torch
+
+import keyrail
+from random_graphs import Program
+
+
+def pytest_generate_tests(metafunc):
+    first, _, end = metafunc.config.getoption("graph_seeds").partition(":")
+    metafunc.parametrize("seed", range(int(first), int(end)))
+
+
+def make_program(kind, seed):
+    # Unoptimised, a convolution gives a channels-last result, and only an export records the layout
+    # that the other calls count on. So a script has convolutions or calls that read the layout.
+    readers = ("contiguous", "view", "reshape", "flatten", "as_strided")
+    without = (("conv",), readers)[seed % 2] if kind in ("trace", "script") else ()
+    return Program(f"{kind} {seed}", without)
+
+
+def import_module(program, folder):
+    path = folder / "program.py"
+    path.write_text(program.source)
+    spec = importlib.util.spec_from_file_location("program", path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module.Module().eval()
+
+
+def save(program, kind, folder):
+    module = import_module(program, folder)
+    if kind == "trace":
+        torch.jit.trace(module, program.inputs(), check_trace=False).save(folder / "model.pt")
+        return folder / "model.pt"
+    if kind == "script":
+        keyrail.script(module).save(folder / "model.safetensors")
+        return folder / "model.safetensors"
+    exported = torch.export.export(module, program.inputs())
+    if kind == "decomposed":
+        exported = exported.run_decompositions()
+    torch.export.save(exported, folder / "model.pt2")
+    return folder / "model.pt2"
+
+
+def observe(model, program):
+    """All that a caller can see of three runs: the results, and the inputs afterwards."""
+    seen = []
+    for run in range(3):
+        inputs = program.inputs(run)
+        tensors = [*map(torch.from_dlpack, model(*inputs)), *inputs]
+        seen.append(([tensor.clone() for tensor in tensors], shared_memory(tensors)))
+        # A later run must not depend on what the caller does with a result.
+        tensors[3].zero_()
+    return seen
+
+
+def shared_memory(tensors):
+    def places(tensor):
+        count = 1 + sum(
+            (n - 1) * step for n, step in zip(tensor.shape, tensor.stride(), strict=True)
+        )
+        offsets = torch.arange(count).as_strided(tensor.shape, tensor.stride())
+        return set((tensor.data_ptr() + tensor.element_size() * offsets).flatten().tolist())
+
+    return [bool(left & right) for left, right in itertools.combinations(map(places, tensors), 2)]
+
+
+@pytest.mark.parametrize("kind", ["trace", "script", "export", "decomposed"])
+def test_optimisation_is_invisible(kind, seed, tmp_path):
+    program = make_program(kind, seed)
+    print(program.source)
+    path = save(program, kind, tmp_path)
+    optimised = keyrail.load(path)
+    # This fails unless the method is really optimised.
+    print(optimised.method("forward").optimized_graph(*program.inputs()))
+    expected = observe(keyrail.load(path, optimize=False), program)
+    for (values, sharing), (wanted, wanted_sharing) in zip(
+        observe(optimised, program), expected, strict=True
+    ):
+        for value, reference in zip(values, wanted, strict=True):
+            limit = 1e-4 * max(reference.abs().max().item(), 1)
+            torch.testing.assert_close(value, reference, rtol=0, atol=limit)
+        assert sharing == wanted_sharing
