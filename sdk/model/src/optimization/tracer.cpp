@@ -67,6 +67,12 @@ bool runs_foreign_kernel(Operator op, Device meta) {
   return route.kind == KR_ROUTE_ANY_DEVICE;
 }
 
+// The passes would find nothing to fuse in these, so their decompositions are traced.
+bool hides_layers(Operator op) {
+  return op.name() == "aten::_transformer_encoder_layer_fwd" ||
+         op.name() == "aten::_native_multi_head_attention";
+}
+
 bool reads_only_sizes(Operator op) {
   return op.name().starts_with("aten::sym_") && op.name() != "aten::sym_storage_offset";
 }
@@ -115,6 +121,11 @@ class Tracer::Listener : public Mode {
     }
     if (tracer_.calls_heard_ > max_calls) {
       refuse("it calls more than ", max_calls, " operators");
+    }
+    if (hides_layers(call.op())) {
+      if (std::optional<Results> results = call.decompose()) {
+        return std::move(*results);
+      }
     }
     const kr_site* site = call.site();
     return tracer_.serve(

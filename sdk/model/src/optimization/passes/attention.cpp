@@ -10,6 +10,7 @@
 #include "masks.hpp"
 #include "views.hpp"
 
+#include <cfloat>
 #include <cmath>
 
 namespace keyrail::model {
@@ -158,8 +159,7 @@ class Scores {
     if (is_any(*call, {"aten::masked_fill.Scalar", "aten::masked_fill.Tensor"})) {
       return read_replacement(*call, 1, 0, 2, depth);
     }
-    return is_any(*call,
-                  {"aten::where.self", "aten::where.ScalarSelf", "aten::where.ScalarOther"}) &&
+    return is_where(*call) &&
            (read_replacement(*call, 0, 1, 2, depth) || read_replacement(*call, 0, 2, 1, depth));
   }
 
@@ -196,6 +196,16 @@ TensorId with_hidden_queries_zeroed(Editor& editor, TensorId query, const Maskin
   const TensorId sees_any = editor.emit("aten::any.dim", {seen, -1, true});
   return editor.emit("aten::mul.Tensor",
                      {query, editor.emit("aten::to.dtype", {sees_any, editor.dtype(query)})});
+}
+
+// Whether the mask only picks between two finite numbers, as a padding mask often does.
+bool is_finite(const Editor& editor, TensorId mask) {
+  const TracedCall* where = editor.producer(mask);
+  const double most = editor.dtype(mask) == DType::float32 ? FLT_MAX : DBL_MAX;
+  const auto is_finite_at = [&](size_t position) {
+    return std::abs(uniform_value(editor, *where, position).value_or(infinity)) <= most;
+  };
+  return where != nullptr && is_where(*where) && is_finite_at(1) && is_finite_at(2);
 }
 
 // -inf times 0 is NaN, and any other greatest value times 0 adds nothing.
@@ -248,8 +258,8 @@ TensorId recognize(Editor& editor, const TracedCall& call, Masks& masks) {
       editor.emit(attention, {with_four_dims(editor, query), with_four_dims(editor, scores.key),
                               with_four_dims(editor, value), mask, 0.0, false, scores.scale});
   const TensorId result = reshaped(editor, attended, sizes);
-  return may_hide_row && !softmax->is_safe ? with_hidden_rows_spoiled(editor, result, mask)
-                                           : result;
+  const bool may_be_nan = may_hide_row && !softmax->is_safe && !is_finite(editor, mask);
+  return may_be_nan ? with_hidden_rows_spoiled(editor, result, mask) : result;
 }
 
 }  // namespace

@@ -32,6 +32,42 @@ TensorId before_repeating_heads(Editor& editor, TensorId id) {
   return reshaped(editor, source, {sizes[0], groups[1], sizes[2], sizes[3]});
 }
 
+// A mask of keys is often repeated for each query, which would take memory for every pair of them.
+TensorId narrowest(Editor& editor, TensorId id, Masks& masks, int64_t queries, int64_t keys) {
+  const TracedCall* call = editor.producer(id);
+  if (call == nullptr || editor.is_constant(id)) {
+    return id;
+  }
+  const auto narrowed = [&](size_t i) {
+    return narrowest(editor, tensor_at(*call, i), masks, queries, keys);
+  };
+  if (is_any(*call, {"aten::expand", "aten::clone", "aten::contiguous"})) {
+    return narrowed(0);
+  }
+  if (is_any(*call, {"aten::__and__.Tensor", "aten::bitwise_and.Tensor", "aten::logical_and"})) {
+    for (const size_t i : {0, 1}) {
+      const TensorId own = tensor_at(*call, i);
+      const TensorId other = tensor_at(*call, 1 - i);
+      if (own != no_tensor && other != no_tensor && editor.dtype(own) == DType::boolean &&
+          editor.dtype(other) == DType::boolean) {
+        const std::optional<MaskFacts> facts = masks.read(editor, other, queries, keys);
+        if (facts && facts->hides_nothing) {
+          return narrowed(i);
+        }
+      }
+    }
+  }
+  // A choice between two numbers.
+  const auto is_number = [&](size_t i) {
+    return tensor_at(*call, i) == no_tensor || editor.sizes(tensor_at(*call, i)).empty();
+  };
+  if (is_where(*call) && is_number(1) && is_number(2)) {
+    const TensorId condition = narrowed(0);
+    return condition != tensor_at(*call, 0) ? editor.emit_changed(*call, {{0, condition}}) : id;
+  }
+  return id;
+}
+
 TensorId simplify(Editor& editor, const TracedCall& call, Masks& masks) {
   std::vector<Term> arguments = call.arguments;
   bool is_changed = false;
@@ -43,6 +79,10 @@ TensorId simplify(Editor& editor, const TracedCall& call, Masks& masks) {
     arguments[mask] = {};
     arguments[is_causal] = Term::constant(!facts->hides_nothing);
     is_changed = true;
+  } else if (const TensorId given = tensor_at(call, mask); given != no_tensor) {
+    arguments[mask] =
+        Term::of(narrowest(editor, given, masks, queries.last(2)[0], keys.last(2)[0]));
+    is_changed = arguments[mask].tensor() != given;
   }
 
   const TensorId few_keys = before_repeating_heads(editor, tensor_at(call, key));

@@ -142,9 +142,17 @@ bool Editor::is_used(const TracedCall& call) const {
   return found;
 }
 
-bool Editor::is_made_since(TensorId id, int64_t step) const {
-  const TensorId root = facts_[id].memory->root;
-  return root != no_tensor && facts_[root].step >= step;
+// Whether no call before the current one, and none after, has a use for its memory.
+bool Editor::is_unclaimed(TensorId id, int64_t now) const {
+  const Memory& memory = *facts_[id].memory;
+  if (memory.root == no_tensor || facts_[memory.root].step >= now) {
+    return memory.root != no_tensor;
+  }
+  bool is_argument = false;
+  for_each_tensor(steps_[now].call->arguments, [&](TensorId used) { is_argument |= used == id; });
+  return is_argument && memory.root == id && uses(id) == 1 && !memory.is_pinned &&
+         steps_[facts_[id].step].call->results.size() == 1 &&
+         steps_[facts_[id].step].call->results[0].is_tensor();
 }
 
 // Counts uses and pins memory. Gives a step for each call.
@@ -264,7 +272,7 @@ bool Editor::may_replace(TensorId original, TensorId current, TensorId replaceme
     return false;
   }
   return is_pinned(original)
-             ? facts_[original].memory->root == original && is_made_since(replacement, now)
+             ? facts_[original].memory->root == original && is_unclaimed(replacement, now)
              : facts_[replacement].memory->writes_to_come == 0;
 }
 
@@ -273,7 +281,7 @@ TensorId Editor::conformed(TensorId original, TensorId replacement, int64_t now)
   const Tensor wanted = shape(original);
   Memory& memory = *facts_[original].memory;
   if (memory.root == original) {
-    if (!is_made_since(replacement, now) || !has_same_layout(wanted, shape(replacement))) {
+    if (!is_unclaimed(replacement, now) || !has_same_layout(wanted, shape(replacement))) {
       const Dims order = memory_order(wanted);
       const bool is_plain = wanted.is_contiguous();
       replacement = is_plain ? replacement : emit("aten::permute", {replacement, order});

@@ -124,7 +124,7 @@ class Editor {
   TensorId add_call(Operator op, std::vector<Term> arguments, const Site& site);
   bool may_replace(TensorId original, TensorId current, TensorId replacement, int64_t now) const;
   TensorId conformed(TensorId original, TensorId replacement, int64_t now);
-  bool is_made_since(TensorId id, int64_t step) const;
+  bool is_unclaimed(TensorId id, int64_t now) const;
   void drop_if_unused(int64_t step);
 
   Trace& trace_;

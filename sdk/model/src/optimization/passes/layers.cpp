@@ -2,7 +2,6 @@
 // follow it, one at a time and in the order of its formula: scale, bias, residual, activation.
 #include "arithmetic.hpp"
 #include "each_pass.hpp"
-#include "geometry.hpp"
 #include "views.hpp"
 
 namespace keyrail::model {
@@ -114,9 +113,14 @@ TensorId with_term(Editor& editor, const Layer& layer, TensorId id, TensorId ope
     const TensorId bias = old != no_tensor ? editor.emit("aten::add.Tensor", {old, term}) : term;
     return editor.emit_changed(*call, {{layer.bias, bias}});
   }
-  const bool is_residual =
-      is_none_at(*call, layer.residual) && has_same_type(editor.shape(id), editor.shape(operand));
-  return is_residual ? editor.emit_changed(*call, {{layer.residual, operand}}) : no_tensor;
+  const Tensor result = editor.shape(id);
+  const Tensor term = editor.shape(operand);
+  if (!is_none_at(*call, layer.residual) || term.dtype() != result.dtype() ||
+      term.numel() != result.numel()) {
+    return no_tensor;
+  }
+  // If either is broadcast the sum has other sizes, and the editor refuses this.
+  return editor.emit_changed(*call, {{layer.residual, reshaped(editor, operand, result.sizes())}});
 }
 
 // Empty if no fused operator has it.

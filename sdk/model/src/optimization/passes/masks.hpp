@@ -8,6 +8,10 @@ namespace keyrail::model {
 /// A score that is masked with this number, or a lower one, has no weight beside one that is not.
 inline constexpr double hiding_score = -1e9;
 
+inline bool is_where(const TracedCall& call) {
+  return call.op.name().starts_with("aten::where.") && call.arguments.size() == 3;
+}
+
 struct MaskFacts {
   /// These two hold only for a mask that adds nothing to the scores that it leaves.
   bool hides_nothing = true;

@@ -64,6 +64,17 @@ TensorId before_reshapes(const Editor& editor, TensorId id) {
   return reshape != nullptr && !is_shared_copy ? tensor_at(*reshape, 0) : source;
 }
 
+// A reshape makes a copy itself if it must, so one before the permute that it follows is wasted.
+TensorId without_copy_before_permute(Editor& editor, TensorId id) {
+  const TracedCall* permute = editor.sole_producer(id, "aten::permute");
+  const TensorId copy = permute != nullptr ? tensor_at(*permute, 0) : no_tensor;
+  if (editor.uses(copy) != 1 || before_copies(editor, copy) == copy) {
+    return id;
+  }
+  return permuted(editor, before_copies(editor, copy),
+                  wrapped(ints_at(*permute, 1), editor.sizes(id).length()));
+}
+
 Replacement simplify(Editor& editor, const TracedCall& call) {
   const TensorId source = call.arguments.empty() ? no_tensor : tensor_at(call, 0);
   const TensorId result = result_of(call);
@@ -75,6 +86,9 @@ Replacement simplify(Editor& editor, const TracedCall& call) {
     if (editor.is_pinned(result) && editor.is_pinned(source)) {
       // It may not leave the memory that it shares, so it looks through no copy.
       return is(call, "aten::reshape") ? no_tensor : editor.emit("aten::reshape", {source, sizes});
+    }
+    if (const TensorId direct = without_copy_before_permute(editor, source); direct != source) {
+      return reshaped(editor, direct, sizes);
     }
     const bool is_simple = is(call, "aten::reshape") && editor.sizes(source) != sizes &&
                            before_reshapes(editor, source) == source;
