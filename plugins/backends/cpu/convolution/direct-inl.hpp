@@ -46,6 +46,8 @@ struct PanelJob {
   size_t filters;
   Lookahead lookahead;
   Finisher finisher;
+  // For a tile that is summed in pieces.
+  HWY_ALIGN float totals[tile_pixels * panel_width] = {};
 };
 
 template <class Lanes>
@@ -77,68 +79,133 @@ HWY_INLINE void add_products(Vector* sums, const float* const (&windows)[pixels]
   }
 }
 
+// The sums of a tile, while its windows are walked.
 template <bool is_depthwise, int pixels, int vectors, class Lanes>
-HWY_NOINLINE void convolve_strip(PanelJob& job, const Strip& strip) {
-  constexpr int count = pixels * vectors;
-  constexpr int64_t width = vectors * vector_length;
+struct TileSums {
+  static constexpr int count = pixels * vectors;
+  static constexpr int64_t width = vectors * vector_length;
   // A small tile keeps several sets of sums, or each addition would wait for the one before.
-  constexpr int sets = is_depthwise || count >= 8 ? 1 : (count > 2 ? 2 : 4);
-  const Lanes lanes = lanes_of<Lanes>(job);
-  const auto& [outer, middle, inner] = strip.region->loops;
-  const int64_t input_step = inner.input_step;
-  const float* const first_row = job.rows + strip.region->first_row * width;
-  Lookahead lookahead = job.lookahead;
+  static constexpr int sets = is_depthwise || count >= 8 ? 1 : (count > 2 ? 2 : 4);
 
-  const Pixel* const end = strip.pixels + strip.tiles * pixels;
-  for (const Pixel* tile = strip.pixels; tile != end; tile += pixels) {
-    const float* windows[pixels];
-#pragma GCC unroll 8
-    for (int i = 0; i < pixels; ++i) {
-      windows[i] = job.input + tile[i].input;
-      job.finisher.expect(tile[i].out, width);
-    }
-    Vector partial[sets * count];
+  HWY_INLINE void clear() {
 #pragma GCC unroll 32
     for (Vector& sum : partial) {
       sum = splat(0);
     }
-    // A depthwise window has no loop over channels, and so only two.
-    for (int64_t i = 0; i < (is_depthwise ? 1 : outer.count); ++i) {
-      int64_t first_offset = i * outer.input_step;
-      const float* run = first_row + i * outer.row_step * width;
-      for (int64_t j = middle.count; j > 0; --j) {
-        int64_t offset = first_offset;
-        const float* row = run;
-        const float* const last = row + inner.count * width;
-        const auto step = [&](Vector* sums) KEYRAIL_VECTOR_LAMBDA {
-          add_products<is_depthwise, pixels, vectors>(sums, windows, offset, row, lanes);
-          offset += input_step;
-          row += width;
-          if constexpr (!is_depthwise) {
-            lookahead.advance();
-          }
-        };
-        while (sets > 1 && last - row >= sets * width) {
+  }
+
+  /// Takes one row of the panel, and the input at `offset` in each window.
+  template <bool looks_ahead>
+  HWY_INLINE void step(int set, const float*& row, int64_t& offset) {
+    add_products<is_depthwise, pixels, vectors>(partial + set * count, windows, offset, row, lanes);
+    offset += input_step;
+    row += width;
+    if constexpr (looks_ahead) {
+      lookahead.advance();
+    }
+  }
+
+  template <bool looks_ahead>
+  HWY_INLINE void step_until(const float* end, const float*& row, int64_t& offset) {
+    while (sets > 1 && end - row >= sets * width) {
 #pragma GCC unroll 4
-          for (int set = 0; set < sets; ++set) {
-            step(partial + set * count);
-          }
-        }
-        while (row != last) {
-          step(partial);
-        }
-        first_offset += middle.input_step;
-        run += middle.row_step * width;
+      for (int set = 0; set < sets; ++set) {
+        step<looks_ahead>(set, row, offset);
       }
     }
+    while (row != end) {
+      step<looks_ahead>(0, row, offset);
+    }
+  }
+
+  /// Calls `walk(row, offset)` at the start of each run of the innermost loop.
+  template <class Walk>
+  static HWY_INLINE void for_each_run(const Region& region, const float* rows, const Walk& walk) {
+    const auto& [outer, middle, inner] = region.loops;
+    const int64_t offset_step = middle.input_step;
+    const int64_t row_step = middle.row_step * width;
+    // A depthwise window has no loop over channels, and so only two.
+    for (int64_t i = 0; i < (is_depthwise ? 1 : outer.count); ++i) {
+      int64_t offset = i * outer.input_step;
+      const float* row = rows + (region.first_row + i * outer.row_step) * width;
+      for (int64_t j = middle.count; j > 0; --j, offset += offset_step, row += row_step) {
+        walk(row, offset);
+      }
+    }
+  }
+
+  /// `totals` is all zeros, before and after.
+  HWY_INLINE void add_windows(const Region& region, const float* rows, float* totals) {
+    const int64_t run = region.loops[2].count * width;
+    if (is_depthwise || region.piece == 0) {
+      for_each_run(region, rows, [&](const float* row, int64_t offset) KEYRAIL_VECTOR_LAMBDA {
+        step_until<false>(row + run, row, offset);
+      });
+    } else {
+      for_each_run(region, rows, [&](const float* row, int64_t offset) KEYRAIL_VECTOR_LAMBDA {
+        for (const float* const end = row + run; row != end; move_to(totals)) {
+          step_until<true>(row + std::min(region.piece * width, end - row), row, offset);
+        }
+      });
+#pragma GCC unroll 32
+      for (int i = 0; i < count; ++i) {
+        partial[i] = Whole::load(totals + i * vector_length);
+        Whole::store(splat(0), totals + i * vector_length);
+      }
+    }
+  }
+
+  HWY_INLINE Vector sum(int i) const {
+    Vector total = partial[i];
+#pragma GCC unroll 4
+    for (int set = 1; set < sets; ++set) {
+      total = Add(total, partial[set * count + i]);
+    }
+    return total;
+  }
+
+  /// Adds the sums to `totals`, and starts again.
+  HWY_INLINE void move_to(float* totals) {
+#pragma GCC unroll 32
+    for (int i = 0; i < count; ++i) {
+      Whole::store(Add(sum(i), Whole::load(totals + i * vector_length)),
+                   totals + i * vector_length);
+    }
+    clear();
+  }
+
+  Lanes lanes;
+  int64_t input_step;
+  Lookahead lookahead;
+  const float* windows[pixels] = {};
+  Vector partial[sets * count] = {};
+};
+
+template <bool is_depthwise, int pixels, int vectors, class Lanes>
+HWY_NOINLINE void convolve_strip(PanelJob& job, const Strip& strip) {
+  constexpr int count = pixels * vectors;
+  const Region& region = *strip.region;
+  TileSums<is_depthwise, pixels, vectors, Lanes> tile{lanes_of<Lanes>(job),
+                                                      region.loops[2].input_step, job.lookahead};
+  const Pixel* const end = strip.pixels + strip.tiles * pixels;
+  for (const Pixel* first = strip.pixels; first != end; first += pixels) {
+#pragma GCC unroll 8
+    for (int i = 0; i < pixels; ++i) {
+      tile.windows[i] = job.input + first[i].input;
+      if constexpr (!is_depthwise) {
+        job.finisher.expect(first[i].out, vectors * vector_length);
+      }
+    }
+    tile.clear();
+    tile.add_windows(region, job.rows, job.totals);
     Vector sums[count];
 #pragma GCC unroll 32
-    for (int i = 0; i < sets * count; ++i) {
-      sums[i % count] = i < count ? partial[i] : Add(sums[i % count], partial[i]);
+    for (int i = 0; i < count; ++i) {
+      sums[i] = tile.sum(i);
     }
-    job.finisher.finish<vectors>(sums, 0, lanes, [&](int i) { return tile[i].out; });
+    job.finisher.finish<vectors>(sums, 0, tile.lanes, [&](int i) { return first[i].out; });
   }
-  job.lookahead = lookahead;
+  job.lookahead = tile.lookahead;
 }
 
 using StripFunctions = std::array<void (*)(PanelJob&, const Strip&), tile_pixels>;

@@ -55,6 +55,13 @@ std::array<TapLoop, 3> loops_over(const Layer& layer, int64_t tap_rows, int64_t 
   return loops;
 }
 
+int64_t piece_of(const Region& region) {
+  constexpr int64_t shortest = 32;
+  constexpr int64_t longest = 96;
+  const int64_t run = region.loops[2].count;
+  return region.depth() <= longest || run < shortest ? 0 : divide_up(run, divide_up(run, longest));
+}
+
 // From the region's pixel number `first`.
 void locate(const Layer& layer, const Region& region, int64_t first, std::span<Pixel> pixels) {
   const Region::Span& down = region.down;
@@ -101,6 +108,7 @@ std::vector<Region> regions_of(const Layer& layer) {
                          .pixels = layer.out.sizes.image * down.count * across.count,
                          .first_row = first_tap * layer.inputs_per_group(),
                          .loops = loops_over(layer, down.taps, across.taps)});
+      regions.back().piece = piece_of(regions.back());
       first_pixel += regions.back().pixels;
     }
   }

@@ -40,6 +40,9 @@ struct Region {
   int64_t first_row;
   /// Outermost first.
   std::array<TapLoop, 3> loops;
+  /// A long sum rounds less in pieces. This is the most steps of the innermost loop in one, or 0
+  /// for a window that is summed whole.
+  int64_t piece = 0;
 
   int64_t depth() const { return loops[0].count * loops[1].count * loops[2].count; }
 };

@@ -345,3 +345,21 @@ TEST_CASE("fused convolution of an empty batch is empty") {
   const FusedLayer fused{{.weight = small_integers({4, 3, 2, 2})}};
   CHECK(sizes_of(fused.run(small_integers({0, 3, 5, 5}))) == Ints{0, 4, 4, 4});
 }
+
+TEST_CASE("convolution is right for windows that it sums in pieces") {
+  const Storing storing{.arrangement = Arrangement::channels_last};
+  for (const int64_t channels : {35, 101}) {
+    const Layer layer{.weight = small_integers({27, channels, 2, 3}), .padding = {1, 1}};
+    const Tensor input = small_integers({1, channels, 3, 6}, storing);
+    CHECK(distance(layer.run(input), layer.reference(input)) == 0);
+  }
+}
+
+TEST_CASE("convolution rounds a long sum little") {
+  // Added one after another in float32, these tenths would be off by 0.016.
+  const Tensor input = small_integers({1, 4096, 1, 6}, {.arrangement = Arrangement::channels_last});
+  const Layer layer{.weight = small_integers({16, 4096, 1, 1})};
+  aten("fill_.Scalar", input, 0.1);
+  aten("fill_.Scalar", layer.weight, 1);
+  CHECK(distance(layer.run(input), layer.reference(input)) < 0.002);
+}
