@@ -98,14 +98,7 @@ void convolve_in_float32(const Call& call, const Tensor& out, const Convolution&
     convolve_once(call, {result, convolution.input, convolution.weight, {}, convolution.bias, {}},
                   {{convolution.window[0], convolution.window[1]}, convolution.groups});
   }
-  if (fits) {
-    return;
-  }
-  // Inside a model the layers that follow keep this layout, so it is made only once. Elsewhere the
-  // caller may count on PyTorch's strides.
-  if (call.site() != nullptr && out.dtype() == DType::float32) {
-    store(call.slots()[0], result);
-  } else {
+  if (!fits) {
     copy_into(call, out, result);
   }
 }

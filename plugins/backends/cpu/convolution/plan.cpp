@@ -121,7 +121,7 @@ void ConvolutionPlan::run(const Call& call, const LayerData& data) const {
 
 void ConvolutionPlan::run_direct(const Call& call, const LayerData& data) const {
   const auto convolve = layer_.is_depthwise() ? routines_.convolve_depthwise : routines_.convolve;
-  parallel_for(call, blocks_ * panels_.count(), grain_, [&](int64_t begin, int64_t end) {
+  const auto convolve_pieces = [&](int64_t begin, int64_t end) {
     for_each_block(begin, end, panels_.count(), [&](int64_t index, int64_t first, int64_t last) {
       const PixelBlock block(layer_, regions_, index * block_size_,
                              std::min((index + 1) * block_size_, layer_.out.pixels()));
@@ -129,7 +129,8 @@ void ConvolutionPlan::run_direct(const Call& call, const LayerData& data) const 
         convolve(layer_, data, block, panels_[i]);
       }
     });
-  });
+  };
+  parallel_for(call, blocks_ * panels_.count(), grain_, convolve_pieces, many_pieces);
 }
 
 // Threads that share a block each transform its input, which is quicker than waiting for it.

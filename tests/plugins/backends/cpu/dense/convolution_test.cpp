@@ -226,7 +226,7 @@ TEST_CASE("convolution of an empty batch is empty") {
   CHECK(sizes_of(layer.run(small_integers({0, 3, 5, 5}))) == Ints{0, 4, 4, 4});
 }
 
-TEST_CASE("convolution gives PyTorch's strides, but channels-last inside a model") {
+TEST_CASE("convolution gives PyTorch's strides, inside a model too") {
   const Layer layer{.weight = small_integers({4, 3, 2, 2})};
   const Tensor input = small_integers({1, 3, 5, 5});
   CHECK(layer.run(input).is_contiguous());
@@ -235,7 +235,7 @@ TEST_CASE("convolution gives PyTorch's strides, but channels-last inside a model
   kr::Scope model;
   model.set_site(&site);
   const Tensor out = layer.run(input);
-  CHECK(out.stride(1) == 1);
+  CHECK(out.is_contiguous());
   CHECK(distance(out, layer.reference(input)) == 0);
 }
 
