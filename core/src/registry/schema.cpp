@@ -89,6 +89,8 @@ class Parser {
  private:
   std::vector<Parameter> arguments() {
     std::vector<Parameter> arguments;
+    const auto commas = static_cast<size_t>(std::ranges::count(text_, ','));
+    arguments.reserve(std::min<size_t>(commas + 1, KR_MAX_ARGUMENTS));
     uint32_t flags = 0;
     comma_list(")", [&] {
       if (accept("*")) {
@@ -274,7 +276,8 @@ class Parser {
 
   bool accept(std::string_view token) {
     skip_spaces();
-    const bool found = text_.substr(at_).starts_with(token);
+    const bool found = at_ < text_.size() && text_[at_] == token[0] &&
+                       (token.size() == 1 || text_.substr(at_).starts_with(token));
     at_ += found ? token.size() : 0;
     return found;
   }
@@ -285,7 +288,11 @@ class Parser {
     }
   }
 
-  void skip_spaces() { at_ = std::min(text_.find_first_not_of(" \t\n", at_), text_.size()); }
+  void skip_spaces() {
+    while (at_ < text_.size() && (text_[at_] == ' ' || text_[at_] == '\t' || text_[at_] == '\n')) {
+      ++at_;
+    }
+  }
 
   [[noreturn]] void refuse(std::string_view why) const {
     raise(KR_ERROR_VALUE, "bad schema \"", text_, "\": ", why, " at column ", at_ + 1);
