@@ -163,7 +163,7 @@ Sugars Lowering::items(std::span<const Tree> trees,
 Term Lowering::list(const Tree& tree, const std::optional<Type>& expected) {
   const std::optional<Type> wanted = part_of(expected, 0);
   Terms terms;
-  for (const SugarPtr& item : items(tree.children, [&](size_t /*index*/) { return wanted; })) {
+  for (const SugarPtr& item : items(tree.children, [&](size_t) { return part_of(expected, 0); })) {
     const Term term = item->value(builder_);
     terms.push_back(wanted ? convert(builder_, term, *wanted, "an item of the list") : term);
   }
