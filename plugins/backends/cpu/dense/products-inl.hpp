@@ -12,9 +12,7 @@ inline constexpr int64_t widest_tile = sums_in_flight * vector_length;
 
 inline constexpr int64_t cache_line = 64;
 inline constexpr int64_t panel_row_bytes = panel_width * sizeof(float);
-// The steps along the depth in one turn of a tile's loop, and the lines that a turn may prefetch.
-inline constexpr int turn_steps = 4;
-inline constexpr int turn_lines = (panel_row_bytes + cache_line - 1) / cache_line;
+inline constexpr int panel_row_lines = (panel_row_bytes + cache_line - 1) / cache_line;
 
 // The tiles of one panel each fetch a share of the next, so that memory is read at an even pace.
 struct Prefetch {
@@ -95,7 +93,7 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& product, int64_t first_row, 
                                 Prefetch prefetch) {
   constexpr int count = rows * vectors;
   // A small tile keeps several sets of sums, and takes them in turn.
-  constexpr int sets = rows == 1 ? std::clamp(sums_in_flight / count, 1, turn_steps) : 1;
+  constexpr int sets = rows == 1 ? std::clamp(sums_in_flight / count, 1, 4) : 1;
   const int64_t left_row_stride = product.left.row_stride;
   const int64_t left_step = product.left.column_stride;
   const int64_t right_step = product.right.row_stride;
@@ -127,22 +125,28 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& product, int64_t first_row, 
     }
     left += left_step;
     right += right_step;
+    // Or else GCC keeps an offset for each load, and runs out of registers.
+    asm volatile("" : "+r"(left), "+r"(right));
   };
 
   if (product.prefetches) {
 #pragma GCC unroll 8
     for (int i = 0; i < rows; ++i) {
-      __builtin_prefetch(product.out.data + (first_row + i) * product.out.row_stride + column, 1);
+      const float* const out = product.out.data + (first_row + i) * product.out.row_stride + column;
+      fetch_ahead(out, 0);
+      fetch_ahead(out, vectors * vector_length * sizeof(float) - 1);
     }
   }
   int64_t remaining = product.depth;
-  for (; remaining >= turn_steps; remaining -= turn_steps) {
+  // Unrolling this any further costs 8% on Zen 3.
+#pragma GCC unroll 1
+  for (; remaining >= sets; remaining -= sets) {
 #pragma GCC unroll 4
-    for (int k = 0; k < turn_steps; ++k) {
-      step(k % sets);
+    for (int set = 0; set < sets; ++set) {
+      step(set);
     }
 #pragma GCC unroll 4
-    for (int line = 0; line < (rows > 1 ? turn_lines : 0); ++line) {
+    for (int line = 0; line < (rows > 1 ? panel_row_lines : 0); ++line) {
       __builtin_prefetch(reinterpret_cast<const void*>(upcoming), 0, 2);
       upcoming += prefetch.step;
     }
@@ -164,12 +168,14 @@ void multiply_by_panel(const PanelProduct& product, int64_t column, Prefetch pre
                                        multiply_tile<3, vectors>, multiply_tile<4, vectors>,
                                        multiply_tile<5, vectors>, multiply_tile<6, vectors>};
   static_assert(tiles.size() == tile_rows);
-  for (int64_t row = 0; row < product.rows;) {
-    const int64_t rest = product.rows - row;
-    // Two middling tiles keep more sums in flight than a full one and a small one.
-    const int64_t rows = rest > tile_rows + 3 ? tile_rows : (rest > tile_rows ? rest - 4 : rest);
+  // Two middling tiles keep more sums in flight than a full one and a small one.
+  const int64_t count = divide_up(product.rows, tile_rows);
+  const int64_t least = count == 1 ? product.rows : product.rows / count;
+  const int64_t taller = product.rows - least * count;
+  for (int64_t i = 0, row = 0; i < count; ++i) {
+    const int64_t rows = least + (i < taller ? 1 : 0);
     tiles[rows - 1](product, row, column, prefetch);
-    prefetch.distance += product.depth / turn_steps * turn_lines * prefetch.step;
+    prefetch.distance += product.depth * panel_row_lines * prefetch.step;
     row += rows;
   }
 }
@@ -195,9 +201,9 @@ inline void multiply_by_panels(const PanelProduct& product) {
   }
   Prefetch prefetch;
   if (product.prefetches && product.rows > 1) {
-    const int64_t shares = divide_up(product.rows, tile_rows) * turn_lines;
+    const int64_t shares = divide_up(product.rows, tile_rows) * panel_row_lines;
     prefetch = {product.panel_stride * static_cast<int64_t>(sizeof(float)),
-                std::min(cache_line, divide_up(turn_steps * panel_row_bytes, shares))};
+                divide_up(panel_row_bytes, shares)};
   }
   for (; column < product.columns; column += panel_width) {
     switch (divide_up(product.columns - column, vector_length)) {
