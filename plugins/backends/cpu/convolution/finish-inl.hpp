@@ -8,16 +8,6 @@ inline constexpr int panel_vectors = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 2 :
 inline constexpr int64_t panel_width = panel_vectors * vector_length;
 inline constexpr int64_t floats_per_line = 16;
 
-// Between 0 and `limit`, or NaN.
-HWY_INLINE Vector rectified(Vector x, Vector limit) {
-#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
-  // These instructions give their second operand if either is NaN.
-  return Min(limit, Max(splat(0), x));
-#else
-  return IfThenElse(Gt(x, limit), limit, math::relu(x));
-#endif
-}
-
 // Finishes one panel's channels.
 class Finisher {
  public:
@@ -76,15 +66,15 @@ class Finisher {
   template <int count>
   HWY_INLINE void activate_all(Vector (&sums)[count]) const {
     if (activation_ == Activation::relu || activation_ == Activation::relu6) {
-      const Vector limit = splat(activation_ == Activation::relu ? infinity : 6);
+      const float limit = activation_ == Activation::relu ? infinity : 6;
 #pragma GCC unroll 32
       for (Vector& sum : sums) {
-        sum = rectified(sum, limit);
+        sum = math::capped(math::relu(sum), limit);
       }
     } else if (activation_ == Activation::hardswish) {
 #pragma GCC unroll 32
       for (Vector& sum : sums) {
-        sum = Mul(sum, rectified(MulAdd(sum, splat(1.0F / 6), splat(0.5F)), splat(1)));
+        sum = Mul(sum, math::capped(math::relu(MulAdd(sum, splat(1.0F / 6), splat(0.5F))), 1));
       }
     } else if (activation_ != Activation::none) {
       HWY_ALIGN float spilled[count * vector_length];

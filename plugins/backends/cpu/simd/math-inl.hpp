@@ -12,7 +12,12 @@ HWY_INLINE Vector at_most(Vector x, float limit) {
 
 /// The same, but NaN for NaN.
 HWY_INLINE Vector capped(Vector x, float limit) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  // This instruction gives its second operand if the two are equal or either is NaN.
+  return Min(splat(limit), x);
+#else
   return IfThenElse(Gt(x, splat(limit)), splat(limit), x);
+#endif
 }
 
 /// Coefficients come highest power first.
@@ -60,10 +65,11 @@ inline constexpr float exp_overflow = 89.0F;
 inline constexpr float ln2_high = 0x1.62e4p-1F;
 inline constexpr float ln2_low = 1.42860682e-06F;
 
-/// The minimax fit of e^r for |r| up to ln(2) / 2.
+/// The minimax fit of e^r for |r| up to ln(2) / 2, times a power of two.
+template <int times = 1>
 HWY_INLINE Vector small_exp(Vector r) {
-  return polynomial(r, 0.00139013061F, 0.00836316776F, 0.0416668542F, 0.166665778F, 0.5F, 1.0F,
-                    1.0F);
+  return polynomial(r, times * 0.00139013061F, times * 0.00836316776F, times * 0.0416668542F,
+                    times * 0.166665778F, times * 0.5F, times * 1.0F, times * 1.0F);
 }
 
 /// For x between the underflow and the overflow, or NaN. It takes a third fewer instructions than
@@ -266,7 +272,11 @@ HWY_INLINE Vector erf(Vector x) {
 
 // ---- Activations ----
 
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+HWY_INLINE Vector relu(Vector x) { return Max(splat(0.0F), x); }
+#else
 HWY_INLINE Vector relu(Vector x) { return IfThenZeroElse(Lt(x, splat(0.0F)), x); }
+#endif
 HWY_INLINE Vector relu6(Vector x) { return capped(relu(x), 6.0F); }
 HWY_INLINE Vector elu(Vector x) { return IfThenElse(Gt(x, splat(0.0F)), x, expm1(x)); }
 
@@ -278,7 +288,13 @@ HWY_INLINE Vector leaky_relu(Vector x, Vector slope) {
 HWY_INLINE Vector scaled_sigmoid(Vector scale, Vector x) {
   // e^-20 is lost beside 1, and a smaller one might be a slow subnormal.
   const Vector exponent = capped(Neg(capped(x, 20.0F)), exp_overflow);
-  return Div(scale, Add(splat(1.0F), bounded_exp(exponent)));
+  // As in bounded_exp, but in this range 2^(n - 1) is one float.
+  const Vector rounder = splat(0x1.8p23F + 126);
+  const Vector shifted = MulAdd(exponent, splat(1.44269504F), rounder);
+  const Vector n = Sub(shifted, rounder);
+  const Vector r = NegMulAdd(n, splat(ln2_low), NegMulAdd(n, splat(ln2_high), exponent));
+  const Vector power = BitCast(Floats(), hn::ShiftLeft<23>(BitCast(Words(), shifted)));
+  return Div(scale, MulAdd(small_exp<2>(r), power, splat(1.0F)));
 }
 
 HWY_INLINE Vector sigmoid(Vector x) { return scaled_sigmoid(splat(1.0F), x); }
