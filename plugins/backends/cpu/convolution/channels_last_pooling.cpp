@@ -60,7 +60,9 @@ std::unique_ptr<Pooling> prepare_average(const Tensor& out, const Tensor& self, 
 }
 
 void run(const Call& call) {
-  const auto& [layer, regions, divisors] = call.prepared<Pooling>();
+  const Layer& layer = call.prepared<Pooling>().layer;
+  const std::span regions = call.prepared<Pooling>().regions;
+  const std::span divisors = call.prepared<Pooling>().divisors;
   const ConvolutionRoutines& routines = convolution_routines();
   float* const out = unbox<Tensor>(call.slots()[0]).data<float>();
   const float* const input = call.arg<Tensor>(0).data<float>();

@@ -205,7 +205,7 @@ HWY_INLINE void multiply_tiles(PointProduct& product) {
   for (int i = 0; i < tiles; ++i) {
     windows[i] = product.inputs + i * slice;
   }
-#pragma GCC unroll 2
+#pragma GCC unroll 1
   for (int64_t k = 0; k < product.depth; ++k) {
     add_products<false, tiles, vectors>(sums, windows, k, product.filters + k * width, Whole());
     product.lookahead.advance();

@@ -143,3 +143,25 @@ TEST_CASE("float32 products, attention and recurrent cells keep the promise") {
   CHECK_FALSE(promises("gru_cell", plain({900, 2}), plain({900, 8}), weight({24, 2}),
                        weight({24, 8}), nullopt, nullopt));
 }
+
+TEST_CASE("small convolutions and channels-last pooling keep the promise") {
+  const auto convolves = [](const Tensor& x, const Tensor& w, const Tensor& residual,
+                            int64_t groups) {
+    const Tensor row = weight({w.size(0)});
+    return promises("fused::convolution", x, w, row, row, residual, Ints{1}, Ints{1}, Ints{1},
+                    groups, "silu");
+  };
+  const auto image = [](int64_t channels, int64_t side) {
+    return aten("permute", plain({1, side, side, channels}), Ints{0, 3, 1, 2});
+  };
+  CHECK(convolves(plain({1, 129, 4}), weight({20, 129, 3}), plain({1, 20, 4}), 1));
+  CHECK(convolves(plain({1, 3, 40, 40}), weight({20, 3, 3, 3}), Tensor(), 1));
+  CHECK(convolves(image(20, 9), weight({20, 20, 3, 3}), image(20, 9), 1));
+  CHECK(convolves(image(20, 9), weight({20, 1, 3, 3}), plain({1, 20, 9, 9}), 20));
+  CHECK_FALSE(convolves(image(20, 9), plain({20, 20, 3, 3}), Tensor(), 1));
+  CHECK_FALSE(convolves(image(64, 16), weight({64, 64, 3, 3}), Tensor(), 1));
+
+  const Ints two = {2, 2};
+  CHECK(promises("max_pool2d", image(20, 9), two, two, Ints{1, 1}, Ints{1, 1}, false));
+  CHECK(promises("avg_pool2d", image(20, 9), two, two, Ints{1, 1}, true, true, nullopt));
+}
