@@ -1,3 +1,4 @@
+#include "arithmetic.hpp"
 #include "each_pass.hpp"
 #include "masks.hpp"
 #include "views.hpp"
@@ -6,6 +7,10 @@ namespace keyrail::model {
 namespace {
 
 enum Position : size_t { query, key, value, mask, is_causal = 5, enable_gqa = 7 };
+
+using ReadMask = std::function<std::optional<MaskFacts>(TensorId)>;
+
+constexpr int deepest = 8;
 
 // For [batch, heads, length, features] made by repeating each of fewer heads: those heads.
 TensorId before_repeating_heads(Editor& editor, TensorId id) {
@@ -33,31 +38,26 @@ TensorId before_repeating_heads(Editor& editor, TensorId id) {
 }
 
 // A mask of keys is often repeated for each query, which would take memory for every pair of them.
-TensorId narrowest(Editor& editor, TensorId id, Masks& masks, int64_t queries, int64_t keys) {
+TensorId narrowest(Editor& editor, TensorId id, const ReadMask& read, int depth = 0) {
   const TracedCall* call = editor.producer(id);
-  if (call == nullptr || editor.is_constant(id)) {
+  if (call == nullptr || editor.is_constant(id) || depth > deepest) {
     return id;
   }
   const auto narrowed = [&](size_t i) {
-    return narrowest(editor, tensor_at(*call, i), masks, queries, keys);
+    return narrowest(editor, tensor_at(*call, i), read, depth + 1);
   };
   if (is_any(*call, {"aten::expand", "aten::clone", "aten::contiguous"})) {
     return narrowed(0);
   }
   if (is_any(*call, {"aten::__and__.Tensor", "aten::bitwise_and.Tensor", "aten::logical_and"})) {
-    for (const size_t i : {0, 1}) {
-      const TensorId own = tensor_at(*call, i);
-      const TensorId other = tensor_at(*call, 1 - i);
-      if (own != no_tensor && other != no_tensor && editor.dtype(own) == DType::boolean &&
-          editor.dtype(other) == DType::boolean) {
-        const std::optional<MaskFacts> facts = masks.read(editor, other, queries, keys);
-        if (facts && facts->hides_nothing) {
-          return narrowed(i);
-        }
-      }
-    }
+    const TensorId needed = either_way(*call, [&](TensorId own, TensorId other) {
+      const bool are_bools =
+          editor.dtype(own) == DType::boolean && editor.dtype(other) == DType::boolean;
+      const std::optional<MaskFacts> facts = are_bools ? read(other) : std::nullopt;
+      return facts && facts->hides_nothing ? own : no_tensor;
+    });
+    return needed != no_tensor ? narrowest(editor, needed, read, depth + 1) : id;
   }
-  // A choice between two numbers.
   const auto is_number = [&](size_t i) {
     return tensor_at(*call, i) == no_tensor || editor.sizes(tensor_at(*call, i)).empty();
   };
@@ -73,15 +73,16 @@ TensorId simplify(Editor& editor, const TracedCall& call, Masks& masks) {
   bool is_changed = false;
   const IntList queries = editor.sizes(tensor_at(call, query));
   const IntList keys = editor.sizes(tensor_at(call, key));
-  const std::optional<MaskFacts> facts =
-      masks.read(editor, tensor_at(call, mask), queries.last(2)[0], keys.last(2)[0]);
+  const ReadMask read = [&](TensorId id) {
+    return masks.read(editor, id, queries.last(2)[0], keys.last(2)[0]);
+  };
+  const std::optional<MaskFacts> facts = read(tensor_at(call, mask));
   if (facts && (facts->hides_nothing || facts->is_causal)) {
     arguments[mask] = {};
     arguments[is_causal] = Term::constant(!facts->hides_nothing);
     is_changed = true;
   } else if (const TensorId given = tensor_at(call, mask); given != no_tensor) {
-    arguments[mask] =
-        Term::of(narrowest(editor, given, masks, queries.last(2)[0], keys.last(2)[0]));
+    arguments[mask] = Term::of(narrowest(editor, given, read));
     is_changed = arguments[mask].tensor() != given;
   }
 

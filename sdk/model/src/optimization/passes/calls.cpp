@@ -39,6 +39,10 @@ bool updates_statistics(const TracedCall& call) {
   return number_named(call, {"training", "use_input_stats"}).value_or(0) != 0;
 }
 
+bool always_reads_layout(Operator op) {
+  return is_layout_reader(op.name()) || op.name() == "aten::view_as_complex";
+}
+
 }  // namespace
 
 std::optional<double> number_at(const TracedCall& call, size_t i) {
@@ -104,8 +108,18 @@ bool is_random(const TracedCall& call) {
 
 // Which element gets which random number may depend on the strides too.
 bool reads_layout(const TracedCall& call) {
-  return is_layout_reader(call.op.name()) || is(call, "aten::view_as_complex") ||
-         (call.op.is(KR_OP_RANDOM) && !drops_nothing(call));
+  return always_reads_layout(call.op) || (call.op.is(KR_OP_RANDOM) && !drops_nothing(call));
+}
+
+bool is_always_plain(Operator op) {
+  const auto may_have_effect = [](const kr_argument* formal) {
+    const std::string_view name = formal->name;
+    return (formal->flags & KR_ARGUMENT_WRITTEN) != 0 || name.starts_with("running_") ||
+           name.starts_with("dropout");
+  };
+  return !op.is(KR_OP_RANDOM) && !always_reads_layout(op) && !op.results().empty() &&
+         std::string_view(op.results()[0]->type) == "Tensor" &&
+         std::ranges::none_of(op.arguments(), may_have_effect);
 }
 
 bool has_effects(const TracedCall& call) {

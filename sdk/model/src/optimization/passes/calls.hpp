@@ -64,6 +64,8 @@ bool is_random(const TracedCall& call);
 bool reads_layout(const TracedCall& call);
 /// Whether it must run, once and in its place, even if nothing uses its results.
 bool has_effects(const TracedCall& call);
+/// Whether no call of it has effects or reads a layout, which spares asking of each.
+bool is_always_plain(Operator op);
 /// Whether it is a form of dropout, with arguments that make it drop nothing.
 bool drops_nothing(const TracedCall& call);
 

@@ -54,10 +54,30 @@ TensorId pad(Editor& editor, const TracedCall& call) {
   return permuted(editor, padded, inverse_of(order));
 }
 
+// A channel shuffle ends in a reshape that copies, and that joins dimensions into the channels.
+TensorId join_channels(Editor& editor, const TracedCall& call) {
+  const TensorId source = tensor_at(call, 0);
+  const Tensor groups = editor.shape(source);
+  const IntList sizes = editor.sizes(result_of(call));
+  if (groups.dim() != 5 || sizes.size() != 4 || groups.size(0) != sizes[0] ||
+      IntList(groups.sizes().last(2)) != sizes.last(2) ||
+      editor.trace().memory(source) == editor.trace().memory(result_of(call)) ||
+      groups.stride(4) <= std::max(groups.stride(1), groups.stride(2))) {
+    return no_tensor;
+  }
+  const TensorId pixels = reshaped(editor, permuted(editor, source, {0, 3, 4, 1, 2}),
+                                   {sizes[0], sizes[2], sizes[3], sizes[1]});
+  return permuted(editor, pixels, {0, 3, 1, 2});
+}
+
 Replacement keep(Editor& editor, const TracedCall& call) {
-  if (!is_any(call, {"aten::cat", "aten::constant_pad_nd"}) || editor.is_pinned(result_of(call)) ||
+  if (!is_any(call, {"aten::cat", "aten::constant_pad_nd", "aten::reshape"}) ||
+      editor.is_pinned(result_of(call)) ||
       !editor.has_kernel("fused::convolution", editor.dtype(result_of(call)))) {
     return {};
+  }
+  if (is(call, "aten::reshape")) {
+    return join_channels(editor, call);
   }
   return is(call, "aten::cat") ? join(editor, call) : pad(editor, call);
 }

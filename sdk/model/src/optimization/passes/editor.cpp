@@ -165,17 +165,20 @@ std::vector<Editor::Step> Editor::survey() {
     ++facts_[id].uses;
     pin(id);
   }
+  std::pmr::unordered_map<const kr_operator*, bool> are_plain(&pool_);
   std::vector<Step> steps(trace_.calls.size());
   for (size_t i = steps.size(); i-- > 0;) {
     TracedCall& call = trace_.calls[i];
-    const bool must_run = has_effects(call);
+    const auto [known, is_new] = are_plain.try_emplace(call.op.raw());
+    const bool is_plain = is_new ? (known->second = is_always_plain(call.op)) : known->second;
+    const bool must_run = !is_plain && has_effects(call);
     steps[i] = {&call, must_run, must_run || is_used(call)};
     if (!steps[i].is_alive) {
       continue;
     }
     note_roots(call);
     for_each_tensor(call.arguments, [&](TensorId id) { ++facts_[id].uses; });
-    if (reads_layout(call)) {
+    if (!is_plain && reads_layout(call)) {
       for_each_tensor(call.arguments, pin);
     }
     for (const TensorId id : must_run ? written_by(call) : std::vector<TensorId>()) {

@@ -15,6 +15,7 @@
 #include "calls.hpp"
 
 #include <deque>
+#include <memory_resource>
 #include <unordered_map>
 
 namespace keyrail::model {
@@ -130,7 +131,8 @@ class Editor {
   Trace& trace_;
   size_t index_ = 0;
   std::vector<Facts> facts_;
-  std::unordered_map<const kr_storage*, Memory> memories_;
+  std::pmr::monotonic_buffer_resource pool_;
+  std::pmr::unordered_map<const kr_storage*, Memory> memories_{&pool_};
   std::vector<Step> steps_;
   std::deque<TracedCall> added_;
   std::vector<std::tuple<std::string_view, DType, bool>> kernels_;
