@@ -22,16 +22,18 @@ POINTWISE = [
 ]
 VIEWS = [
     *("{x}.transpose({d}, {e})", "{x}.unsqueeze({d})", "{x}.squeeze({d})", "{x}.flatten({d})"),
-    *("{x}.view(-1, {last})", "{x}.reshape({last}, -1)", "{x}.select({d}, 0)", "{x}[..., 1:]"),
+    *("{x}.view({x}.size(0), -1)", "{x}.reshape({last}, -1)", "{x}.select({d}, 0)", "{x}[..., 1:]"),
     *("{x}[..., ::2]", "{x}.chunk(2, {d})[1]", "{x}.detach()", "{x}.contiguous()", "{x}.clone()"),
     *("{x}.float()", "F.dropout({x}, 0.5, False)", "{v}.expand_as({x})", "{x}.view_as({y})"),
     *("{x}.contiguous(memory_format=torch.channels_last)", "{x}.as_strided([2, 2], [1, 2])"),
+    *("{x}.unbind({d})[-1]", "{x}.double().float()", "{x}.movedim({d}, -1)", "{x}.flip({d})"),
 ]
 WRITES = [
     *("{x}.relu_()", "{x}.tanh_()", "{x}.add_({v})", "{x}.mul_({n})", "{x}.sub_({y})"),
     *("{x}.copy_({v})", "{x}.select({d}, 0).fill_({n})", "{x}[..., :1].mul_(-1)", "{x}.zero_()"),
     *("F.hardswish({x}, inplace=True)", "{x}.clamp_(-1.0, 1.0)", "{x}.view(-1).add_(1)"),
     *("{x}.reshape(-1).neg_()", "{x}.contiguous().mul_(0.5)"),
+    *("{x}.masked_fill_(torch.arange({last}) % 2 == 0, {n})", "{x}.transpose({d}, {e}).tril_()"),
 ]
 CONSTANTS = [
     *("torch.ones({sizes})", "torch.zeros_like({x})", "W({sizes}).exp()", "W({sizes}).clone()"),

@@ -75,6 +75,8 @@ constexpr std::pair<std::string_view, Formula> formulas[] = {
     {"aten::mean", reduction},
     {"aten::prod", reduction},
     {"aten::cumsum", reduction},
+    {"fused::linear", product<0>},
+    {"fused::convolution", convolution},
 };
 
 // Without the overload, or the underscore of an in-place form.

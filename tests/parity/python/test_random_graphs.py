@@ -20,7 +20,7 @@ def make_program(kind, seed):
     # that the other calls count on. So a script has convolutions or calls that read the layout.
     readers = ("contiguous", "view", "reshape", "flatten", "as_strided")
     without = (("conv",), readers)[seed % 2] if kind in ("trace", "script") else ()
-    return Program(f"{kind} {seed}", without)
+    return Program(f"{kind} {seed}", without, length=10 + seed % 5 * 4)
 
 
 def import_module(program, folder):

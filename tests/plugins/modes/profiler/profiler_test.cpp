@@ -64,6 +64,8 @@ TEST_CASE("FLOPs and bytes follow from the shapes") {
   CHECK(work_of("aten::mm", ones({2, 3}), ones({3, 5})) == Ints{2 * 2 * 3 * 5, 4 * (6 + 15 + 10)});
   CHECK(work_of("aten::linear", ones({7, 2, 3}), ones({5, 3}), ones({5})) ==
         Ints{2 * 14 * 3 * 5, 4 * (42 + 15 + 5 + 70)});
+  CHECK(work_of("fused::linear", ones({2, 3}), ones({5, 3}), std::nullopt, std::nullopt,
+                "relu")[0] == 2 * 2 * 3 * 5);
   CHECK(work_of("aten::linalg_matmul", ones({2, 3}), ones({3, 5}))[0] == 2 * 2 * 3 * 5);
   CHECK(work_of("aten::addmm", ones({5}), ones({2, 3}), ones({3, 5}))[0] == 2 * 2 * 3 * 5);
   CHECK(work_of("aten::addbmm", ones({5}), ones({7, 2, 3}), ones({7, 3, 5}))[0] == 2 * 14 * 15);

@@ -148,3 +148,14 @@ TEST_CASE("a program is right for any layout and length") {
     CHECK(s.after({fuse_pointwise}, {sum}) == "permute fused::pointwise");
   }
 }
+
+TEST_CASE("channels stay last through a shuffle") {
+  Network s;
+  const TensorId y = s.convolve(s.image);
+  const TensorId groups =
+      s("view", {s("cat", {Term::list({y, s("neg", {y})}), 1}), IntList{2, 2, 3, 4, 4}});
+  const TensorId mixed = s("reshape", {s("transpose.int", {groups, 1, 2}), IntList{2, 6, 4, 4}});
+  s.after({simplify_views, fuse_layers, keep_channels_last}, {s.total(s.convolve(mixed, 6))});
+  const Term& input = s.trace.calls[s.trace.calls.size() - 2].arguments[0];
+  CHECK(s.trace.shape(input.tensor()).stride(1) == 1);
+}

@@ -174,3 +174,24 @@ TEST_CASE("repeated heads become enable_gqa") {
   CHECK(s.after({passes::simplify_views, simplify_attention}, {y}) == attention);
   CHECK(s.argument(attention, 7) == "True");
 }
+
+TEST_CASE("a mask of keys is not repeated for each query") {
+  Attention s;
+  const TensorId keys = s.input(Tensor::of<int32_t>({1, 0, 1}).to(kr::DType::boolean));
+  const auto left = [&](TensorId queries) {
+    const TensorId both = s("expand", {s("__and__.Tensor", {queries, keys}), IntList{1, 2, 3, 3}});
+    const TensorId mask = s("where.Scalar", {both, 0.0, -infinity});
+    s.after({simplify_attention}, {s(attention.c_str(), {s.query, s.key, s.value, mask})});
+    return s.argument(attention, 3);
+  };
+  SUBCASE("if each sees the same") {
+    CHECK(left(s("ones", {IntList{3, 1}, kr::DType::boolean})) == "[3]");
+  }
+  SUBCASE("unless they differ") { CHECK(left(s.triangle()) == "[3, 3]"); }
+}
+
+TEST_CASE("a mask of two finite numbers needs no calls around the attention") {
+  Attention s;
+  const TensorId mask = s("where.Scalar", {s.input(hidden_places()), -3e38, 0.0});
+  CHECK(s.after({recognize_attention}, {s.mixed(s.add(s.scores, mask))}) == "where " + attention);
+}

@@ -175,3 +175,15 @@ TEST_CASE("products with a constant become linear, with no reshapes around it") 
   const TensorId y = s("matmul", {s("view", {sum, IntList{2, 3, 5}}), s.weight({5, 2})});
   CHECK(s.after({simplify_views, unify_products}, {y}) == "linear permute linear");
 }
+
+TEST_CASE("an output takes over a tensor that it was the only copy of") {
+  Sketch s;
+  const TensorId x = s.input({3});
+  const TensorId y = s("neg", {x});
+  SUBCASE("one that was made") { CHECK(s.after({remove_idle_calls}, {s("clone", {y})}) == "neg"); }
+  SUBCASE("not an input") { CHECK(s.after({remove_idle_calls}, {s("clone", {x})}) == "clone"); }
+  SUBCASE("not one with another use") {
+    const TensorId copy = s("relu_", {s("clone", {y})});
+    CHECK(s.after({remove_idle_calls}, {copy, s("exp", {y})}) == "neg clone relu_ exp");
+  }
+}
