@@ -136,13 +136,25 @@ void pack_block(const Call& call, float* panels, int64_t depth, const Tensor& bl
     }
   };
   parallel_for(call, divide_up(block.size(1), width), grain_for(width * block.size(0)), pack);
-  give_back_pages(block);
+  if (block.is_constant()) {
+    give_back_pages(block);
+  }
 }
 
 struct Panels {
   bool is_transposed;
   bool operator==(const Panels&) const = default;
 };
+
+}  // namespace
+
+void multiply(const Call& call, const MatrixProduct<float>& product, const Ending& ending) {
+  const bool by_columns = product.depth == 0 || is_few_dot_products(product);
+  for_each_part(call, product, [&](const MatrixProduct<float>& part, int64_t first_column) {
+    (by_columns ? matrix_routines().multiply_by_columns : multiply_unpacked)(
+        part, ending.from(first_column));
+  });
+}
 
 // Goes through the weight in the order of its memory, so that little of it is resident at a time.
 PackedWeight pack_panels(const Call& call, const Tensor& weight, bool is_transposed) {
@@ -168,16 +180,6 @@ PackedWeight pack_panels(const Call& call, const Tensor& weight, bool is_transpo
     }
   }
   return panels;
-}
-
-}  // namespace
-
-void multiply(const Call& call, const MatrixProduct<float>& product, const Ending& ending) {
-  const bool by_columns = product.depth == 0 || is_few_dot_products(product);
-  for_each_part(call, product, [&](const MatrixProduct<float>& part, int64_t first_column) {
-    (by_columns ? matrix_routines().multiply_by_columns : multiply_unpacked)(
-        part, ending.from(first_column));
-  });
 }
 
 PackedWeight panels_of(const Call& call, const Tensor& weight, bool is_transposed) {

@@ -53,10 +53,33 @@ bool has_plain_rows(const Tensor& tensor) {
   return !tensor || (row_stride_of(tensor) && (tensor.size(-1) == 1 || tensor.stride(-1) == 1));
 }
 
-// Whether `product_of` can describe the terms as they lie.
-bool is_direct(const Terms& terms) {
-  return (terms.is_batched() || row_stride_of(terms.left)) && has_plain_rows(terms.bias) &&
-         has_plain_rows(terms.addend);
+// Whether a side that is read in the wrong order is better copied first. `uses` is how many times
+// each of its elements is.
+bool repays_copy(const Tensor& side, int64_t uses) {
+  constexpr int64_t beyond_the_cache = int64_t{1} << 16;
+  return uses >= 256 && side.size(-1) * side.size(-2) >= beyond_the_cache;
+}
+
+bool needs_left_copy(const Tensor& result, const Terms& terms) {
+  const Tensor& left = terms.left;
+  return (!terms.is_batched() && !row_stride_of(left)) ||
+         (left.dim() >= 2 && left.stride(-1) != 1 && repays_copy(left, result.size(-1)));
+}
+
+bool shares_right(const Terms& terms) {
+  return !terms.is_batched() || terms.right.size(0) == 1 || terms.right.stride(0) == 0;
+}
+
+// A constant has a copy already.
+bool needs_right_copy(const Tensor& result, const Terms& terms) {
+  return !terms.right.is_constant() && shares_right(terms) && result.numel() > 0 &&
+         repays_copy(terms.right, result.numel() / result.size(-1));
+}
+
+// Whether to multiply the terms as they lie.
+bool is_direct(const Tensor& result, const Terms& terms) {
+  return !needs_left_copy(result, terms) && !needs_right_copy(result, terms) &&
+         has_plain_rows(terms.bias) && has_plain_rows(terms.addend);
 }
 
 // All but its right side and its bias.
@@ -82,7 +105,8 @@ MatrixProduct<T> product_of(const Tensor& result, const Terms& terms) {
           .alpha = alpha};
 }
 
-// The terms are direct, and of the result's dtype but for a right side that is in `panels`.
+// The terms can be read as they lie, and are of the result's dtype but for a right side that is in
+// `panels`.
 template <class T>
 void evaluate_direct(const Call& call, const Tensor& result, const Terms& terms,
                      const PackedWeight& panels = nullptr) {
@@ -102,22 +126,21 @@ void evaluate_direct(const Call& call, const Tensor& result, const Terms& terms,
   }
 }
 
-// Null unless one weight is the right side of every batch.
+// Null unless one right side serves every batch, and is worth packing.
 PackedWeight panels_for(const Call& call, const Terms& terms) {
-  const Tensor& right = terms.right;
-  const bool is_shared = !terms.is_batched() || right.size(0) == 1 || right.stride(0) == 0;
-  return right.is_constant() && is_shared && terms.alpha.to<float>() != 0
-             ? panels_of(call, right, terms.is_right_transposed)
-             : nullptr;
+  if (!shares_right(terms) || terms.alpha.to<float>() == 0) {
+    return nullptr;
+  }
+  const bool is_passing = needs_right_copy(unbox<Tensor>(call.slots()[0]), terms);
+  return (is_passing ? pack_panels : panels_of)(call, terms.right, terms.is_right_transposed);
 }
 
 // Copies the terms that are not direct, or not of the dtype of `result`.
 void evaluate(const Call& call, const Tensor& result, const Terms& terms) {
   const DType dtype = result.dtype();
   const PackedWeight panels = dtype == DType::float32 ? panels_for(call, terms) : nullptr;
-  const Terms direct{terms.is_batched() || row_stride_of(terms.left)
-                         ? widened(call, terms.left)
-                         : as_contiguous(call, terms.left, dtype),
+  const Terms direct{needs_left_copy(result, terms) ? as_contiguous(call, terms.left, dtype)
+                                                    : widened(call, terms.left),
                      panels ? terms.right : widened(call, terms.right),
                      terms.is_right_transposed,
                      as_contiguous(call, terms.bias, dtype),
@@ -199,7 +222,8 @@ struct Prepared {
 template <const Operation& operation>
 std::unique_ptr<Prepared> prepare_direct(Call& call) {
   const Terms terms = operation.terms(call);
-  if (!is_direct(terms) || (&operation == &addmm && role_of_self(call) == Self::other)) {
+  if (!is_direct(unbox<Tensor>(call.slots()[0]), terms) ||
+      (&operation == &addmm && role_of_self(call) == Self::other)) {
     return nullptr;
   }
   return std::make_unique<Prepared>(Prepared{panels_for(call, terms), operation.activation(call)});

@@ -81,8 +81,11 @@ void multiply(const Call& call, const MatrixProduct<float>& product, const Endin
 void multiply(const Call& call, const MatrixProduct<double>& product);
 void multiply(const Call& call, const MatrixProduct<int64_t>& product);
 
-/// The packed copy (Note [Panels]) of the last two dimensions of a float32 or 16-bit `weight`, or
-/// of their transpose. Null if it is not a constant, or would gain nothing.
+/// A packed copy (Note [Panels]) of the last two dimensions of a float32 or 16-bit `weight`, or of
+/// their transpose. It may not be empty.
+std::shared_ptr<const PackedCopy> pack_panels(const Call& call, const Tensor& weight,
+                                              bool is_transposed);
+/// The one that a constant keeps. Null if it is not a constant, or would gain nothing.
 std::shared_ptr<const PackedCopy> panels_of(const Call& call, const Tensor& weight,
                                             bool is_transposed);
 /// `panels` takes the place of `product.right` in every batch.

@@ -85,10 +85,10 @@ TEST_CASE("mm is right for tall, wide and deep matrices on one thread and on sev
 }
 
 TEST_CASE("a large addmm is right whichever way its operands are stored") {
-  const Tensor self = small_integers({250});
+  const Tensor self = small_integers({259});
   for (const Arrangement arrangement : arrangements) {
     const Tensor left = small_integers({260, 270}, {.arrangement = arrangement});
-    const Tensor right = small_integers({270, 250}, {.arrangement = arrangement});
+    const Tensor right = small_integers({270, 259}, {.arrangement = arrangement});
     const Array product = product_of(left, right);
     CHECK(distance(aten("mm", left, right), product) == 0);
     CHECK(distance(aten("addmm", self, left, right, 1, 2), combined(2, product, 1, self)) == 0);

@@ -142,6 +142,9 @@ TEST_CASE("attention agrees with the cpu") {
         kr::fill_(kr::select(allowed, 2, 0), false);
         agree(Within::summation, op, {q, k, v, none, 0.0, false, none, true});
         agree(Within::summation, op, {q, k, v, none, 0.0, true, 0.1, true});
+        const kr::Tensor by_position = sample({2, shape[0], 4, shape[2]}, dtype);
+        agree(Within::summation, op,
+              {kr::transpose(by_position, 1, 2), k, v, none, 0.0, true, none, true});
         agree(Within::summation, op, {q, k, v, allowed, 0.0, false, none, true});
         agree(Within::summation, op, {q, k, v, sample({shape[1]}, dtype), 0.0, false, none, true});
       }
