@@ -28,7 +28,7 @@ inline void pack_panel(float* packed, const float* weight, const Layer& layer, c
   }
 }
 
-// Fetches what follows a panel, a little at each step, while the panel is in use.
+// Fetches the weights that come next, a little at each step. It may run past their end.
 struct Lookahead {
   HWY_INLINE void advance() {
     __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
@@ -237,24 +237,26 @@ const StripFunctions& strip_functions(const Panel& panel) {
   }
 }
 
+// A block that takes fewer steps than a panel has rows will read only a part of the next.
+inline Lookahead past_panel(const float* rows, int64_t depth, int64_t width,
+                            const PixelBlock& block) {
+  const int64_t row_nbytes = width * static_cast<int64_t>(sizeof(float));
+  const int64_t first_row = block.steps() < depth ? block.strips()[0].region->first_row : 0;
+  return {reinterpret_cast<uintptr_t>(rows) + (depth + first_row) * row_nbytes,
+          static_cast<uintptr_t>(divide_up(depth * row_nbytes, std::max(block.steps(), depth)))};
+}
+
 template <bool is_depthwise>
 void convolve(const Layer& layer, const LayerData& data, const PixelBlock& block,
               const Panel& panel) {
-  const int64_t size = layer.depth() * panel.width;
   const int64_t first_input = is_depthwise ? panel.first_filter : panel.first_input;
   const float* const rows = data.weight + panel.offset;
-  PanelJob job{.input = data.input + first_input * layer.input.strides.channel,
-               .rows = rows,
-               .filters = static_cast<size_t>(panel.filters),
-               .lookahead = {},
-               .finisher = Finisher(layer, data, panel)};
-  // With fewer steps than rows, only a part of each panel is read.
-  if (!is_depthwise) {
-    const int64_t steps = std::max(block.steps(), layer.depth());
-    const int64_t first_row = steps > block.steps() ? block.strips()[0].region->first_row : 0;
-    job.lookahead = {reinterpret_cast<uintptr_t>(rows + size) + first_row * panel.width * 4,
-                     static_cast<uintptr_t>(divide_up(size * 4, steps))};
-  }
+  PanelJob job{
+      .input = data.input + first_input * layer.input.strides.channel,
+      .rows = rows,
+      .filters = static_cast<size_t>(panel.filters),
+      .lookahead = is_depthwise ? Lookahead() : past_panel(rows, layer.depth(), panel.width, block),
+      .finisher = Finisher(layer, data, panel)};
   const StripFunctions& functions = strip_functions<is_depthwise>(panel);
   for (const Strip& strip : block.strips()) {
     functions[strip.pixels_per_tile - 1](job, strip);

@@ -27,7 +27,8 @@ int64_t tiles_per_block(const Layer& layer) {
   return divide_up(tiles, divide_up(tiles, most));
 }
 
-// Every panel passes over a block's input, and every block over all the weights.
+// Every panel passes over a block's input, and every block over all the weights. Blocks are small
+// where that costs little, and must fill a few tiles in any case.
 int64_t pixels_per_block(const Layer& layer, const Panels& panels) {
   const int64_t floats_per_pixel = layer.input.sizes.channel *
                                    std::min(layer.down.stride, layer.down.kernel) *
@@ -58,7 +59,8 @@ Algorithm quickest_algorithm(const Layer& layer) {
   if (!is_plain(layer.down) || !is_plain(layer.across) || layer.groups != 1) {
     return Algorithm::direct;
   }
-  // Times are for a pair of channels, counted in multiplications. The transforms' are measured.
+  // Times are for a pair of channels, counted in multiplications. Transforming a tile in or out
+  // takes about 300 for each channel, and a filter about 100 for each block.
   const auto tiles = static_cast<double>(winograd_tiles(layer));
   const double transforms = 300.0 / layer.input.sizes.channel + 300.0 / layer.out.sizes.channel;
   const double winograd = std::max(tiles, 4.0) * WinogradBlock::points + tiles * transforms +
@@ -142,7 +144,8 @@ void ConvolutionPlan::run_winograd(const Call& call, const LayerData& data) cons
     const int64_t width = routines_.panel_width;
     const Scratch<float> inputs(slices * WinogradBlock::points * block.input_point_stride());
     const Scratch<float> sums(WinogradBlock::points * block.sum_point_stride(width));
-    const Scratch<float> filters(12 * WinogradBlock::filter_point_stride(width));
+    const Scratch<float> filters(WinogradBlock::live_points *
+                                 WinogradBlock::filter_point_stride(width));
     for_each_block(begin, end, panels_.count(), [&](int64_t index, int64_t first, int64_t last) {
       block = {.first_tile = index * block_size_,
                .tiles = std::min(block_size_, tiles - index * block_size_),

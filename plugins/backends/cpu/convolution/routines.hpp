@@ -11,6 +11,8 @@ struct WinogradBlock {
   static constexpr int64_t side = 4;
   /// In a transformed tile or filter.
   static constexpr int64_t points = 36;
+  /// Those of a filter that are kept at a time: two rows.
+  static constexpr int64_t live_points = 12;
   /// The input channels that are multiplied at a time.
   static constexpr int64_t slice = 32;
   /// Keeps the matrices of different points out of one another's cache sets.
@@ -22,7 +24,7 @@ struct WinogradBlock {
   float* inputs = nullptr;
   /// [point][tile][filter in the panel]
   float* sums = nullptr;
-  /// [12 points][channel in the slice][filter in the panel]
+  /// [live point][channel in the slice][filter in the panel]
   float* filters = nullptr;
 
   int64_t input_point_stride() const { return tiles * slice + gap; }

@@ -17,6 +17,7 @@ inline constexpr float a2 = a * a;
 inline constexpr float b2 = b * b;
 
 inline constexpr int64_t slice = WinogradBlock::slice;
+inline constexpr int64_t live_points = WinogradBlock::live_points;
 
 // Each of the three transforms works along one line, and is applied down and then across.
 HWY_INLINE void transform_input_line(Vector (&to)[6], const Vector (&d)[6]) {
@@ -262,14 +263,14 @@ void multiply_points(const Layer& layer, const float* weight, const WinogradBloc
     const int64_t rows_to_next = first + slice < channels ? slice : 9 * channels - first;
     const uintptr_t next = reinterpret_cast<uintptr_t>(rows) + rows_to_next * row_nbytes;
     for (int i = 0; i < WinogradBlock::points; ++i) {
-      if (i % 12 == 0) {
-        transform_filters<vectors>(block.filters, rows, tap_stride, depth, i / 12);
+      if (i % live_points == 0) {
+        transform_filters<vectors>(block.filters, rows, tap_stride, depth, i / live_points);
       }
       const int point = 6 * paired_rows[i / 6] + i % 6;
       const uintptr_t fetched = next + (i / 4 * channels + i % 4 * slice / 4) * row_nbytes;
       multiply_at_point<vectors>({.sums = block.sums + point * block.sum_point_stride(panel.width),
                                   .inputs = inputs + point * block.input_point_stride(),
-                                  .filters = block.filters + i % 12 * filter_stride,
+                                  .filters = block.filters + i % live_points * filter_stride,
                                   .depth = depth,
                                   .is_first_slice = first == 0,
                                   .lookahead = {fetched, fetch_step}},
