@@ -1,5 +1,6 @@
 // DLPack capsules. nanobind's ndarray is not used for this, as it does not say whether what it
 // imported may be written.
+#include <keyrail/bind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 
@@ -85,6 +86,16 @@ nb::tuple dlpack_device(nb::handle tensor) {
   return nb::make_tuple(device.type(), device.id());
 }
 
+// PyTorch writes to memory that is marked read-only, so a weight that a consumer had counts as
+// written when it comes back.
+void note_return(const Tensor& tensor) {
+  static const auto* bind = static_cast<const kr_bind_api*>(api().extension(KR_BIND_EXTENSION));
+  kr_storage* storage = tensor.raw()->storage;
+  if (tensor.is_constant() && (storage->flags & KR_STORAGE_READ_ONLY) == 0) {
+    bind->note_write(storage);
+  }
+}
+
 template <class Managed>
 nb::object export_as(const Tensor& tensor, const SharingDevice& device, uint64_t flags) {
   // The view is private, so its sizes stay as they are when the user's tensor is resized.
@@ -92,6 +103,7 @@ nb::object export_as(const Tensor& tensor, const SharingDevice& device, uint64_t
     Managed managed;
     Tensor view;
     SharingDevice device;
+    bool was_taken = true;
   };
   auto made = std::make_unique<Export>(Export{
       {}, tensor.restrided(tensor.sizes(), tensor.strides(), tensor.storage_offset()), device});
@@ -99,6 +111,9 @@ nb::object export_as(const Tensor& tensor, const SharingDevice& device, uint64_t
   managed.context = made.get();
   managed.deleter = [](Managed* self) {
     auto* const ended = static_cast<Export*>(self->context);
+    if (ended->was_taken) {
+      note_return(ended->view);
+    }
     const uint64_t nbytes = ended->view.raw()->storage->nbytes;
     SharingDevice(ended->device)
         .release_when_idle(
@@ -118,6 +133,7 @@ nb::object export_as(const Tensor& tensor, const SharingDevice& device, uint64_t
   nb::object capsule = owned(PyCapsule_New(&managed, Managed::name, [](PyObject* self) {
     if (PyCapsule_IsValid(self, Managed::name) != 0) {
       auto* unused = static_cast<Managed*>(PyCapsule_GetPointer(self, Managed::name));
+      static_cast<Export*>(unused->context)->was_taken = false;
       unused->deleter(unused);
     }
   }));
@@ -134,7 +150,9 @@ nb::object to_capsule(nb::handle object, bool versioned, bool is_copy,
     refuse(text("only a strided tensor with memory of its own can be shared, not ", tensor));
   }
   device.order(device.own_stream(), stream);
-  const bool read_only = (storage->flags & KR_STORAGE_READ_ONLY) != 0;
+  // A consumer's writes to a weight would go unseen by the forms that were folded or packed.
+  const bool read_only =
+      (storage->flags & KR_STORAGE_READ_ONLY) != 0 || (versioned && tensor.is_constant());
   const uint64_t flags = (read_only ? read_only_flag : 0) | (is_copy ? copied_flag : 0);
   return versioned ? export_as<Versioned>(tensor, device, flags)
                    : export_as<Legacy>(tensor, device, flags);

@@ -53,6 +53,18 @@ nb::object constant_copy(nb::handle tensor, nb::handle device_name) {
   return tensor_object(Tensor::over(storage, source.dtype(), source.sizes()));
 }
 
+// A number that stands for its storage while that lives, and a vector over all of it. Or None.
+nb::object whole_storage(nb::handle object) {
+  const Tensor& tensor = tensor_from(object);
+  const Storage storage = tensor.storage();
+  if (!storage || tensor.raw()->layout != KR_LAYOUT_STRIDED) {
+    return nb::none();
+  }
+  const auto length = static_cast<int64_t>(storage.nbytes() / tensor.element_size());
+  return nb::make_tuple(reinterpret_cast<uintptr_t>(storage.raw()),
+                        tensor_object(Tensor::over(storage, tensor.dtype(), {length})));
+}
+
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
@@ -69,6 +81,7 @@ void bind_registry(nb::module_& module) {
   module.def("generation", [] { return api().generation(); });
   module.def("add_search_folder", [](const char* path) { add_search_folder(path); });
   module.def("constant_copy", constant_copy);
+  module.def("whole_storage", whole_storage);
   module.def("swap_fallback",
              [](kr_fallback policy) { return std::exchange(own_scope().fallback, policy); });
   module.def("set_threads", [](uint32_t count) { own_scope().threads = count; });

@@ -16,7 +16,7 @@ kr_status ask(void* user, const kr_tree* question, kr_script_reply reply, void* 
     const nb::object codec = host.attr("codec");
     try {
       const nb::object answer = host.attr("answer")(*tree_object(*question, codec));
-      return reply(asker, &TreeReader(codec).read(answer).raw());
+      return reply(asker, &TreeReader(codec, TreeReader::Tensors::asks_about).read(answer).raw());
     } catch (const nb::python_error& error) {
       // Other questions come from a place in the source, which the compiler adds to these words.
       const auto name = unbox<std::string_view>(question->children[0].value);

@@ -107,9 +107,11 @@ nb::object address(const Tensor& tensor) {
   return nb::int_(has_address ? reinterpret_cast<uintptr_t>(tensor.bytes()) : 0);
 }
 
+// For other libraries, whose writes to a weight would go unseen by what was made from it.
 nb::object is_read_only(const Tensor& tensor) {
   const kr_storage* storage = tensor.raw()->storage;
-  return nb::bool_(storage != nullptr && (storage->flags & KR_STORAGE_READ_ONLY) != 0);
+  return nb::bool_(storage != nullptr &&
+                   (storage->flags & (KR_STORAGE_READ_ONLY | KR_STORAGE_CONSTANT)) != 0);
 }
 
 template <nb::object (*read)(const Tensor&)>

@@ -12,16 +12,19 @@ namespace keyrail::python {
 // `codec` is a keyrail.model._Codec, which is asked about all that is not plain.
 class TreeReader {
  public:
-  explicit TreeReader(nb::handle codec) : codec_(codec) {}
+  /// What it does with Keyrail's own tensors.
+  enum class Tensors { takes, asks_about };
+
+  explicit TreeReader(nb::handle codec, Tensors tensors = Tensors::takes)
+      : codec_(codec), takes_tensors_(tensors == Tensors::takes) {}
 
   ValueTree read(nb::handle object, int depth = 0) {
     if (depth == max_depth) {
       fail(ErrorKind::value, "an argument nests more than ", max_depth, " deep");
     }
     PyObject* raw = object.ptr();
-    if (is_tensor(raw)) {
-      tensors_.append(object);
-      return leaf(object);
+    if (takes_tensors_ && is_tensor(raw)) {
+      return tensor_leaf(object);
     }
     if (raw == Py_None || PyLong_CheckExact(raw) || PyFloat_CheckExact(raw) ||
         PyUnicode_CheckExact(raw) || PyBool_Check(raw)) {
@@ -34,7 +37,7 @@ class TreeReader {
     const auto kind = nb::cast<kr_structure_kind>(plain[0]);
     const nb::object content = plain[1];
     if (kind == KR_STRUCTURE_LEAF) {
-      return is_tensor(content.ptr()) ? read(content, depth) : leaf(content);
+      return is_tensor(content.ptr()) ? tensor_leaf(content) : leaf(content);
     }
     return {kind, entries(content, depth), leaf(plain[2])};
   }
@@ -62,6 +65,11 @@ class TreeReader {
   Arguments tensors() const { return {items_of(tensors_), {}}; }
 
  private:
+  ValueTree tensor_leaf(nb::handle tensor) {
+    tensors_.append(tensor);
+    return leaf(tensor);
+  }
+
   static constexpr int max_depth = 200;
 
   static Value leaf(nb::handle object) {
@@ -75,6 +83,7 @@ class TreeReader {
   }
 
   nb::handle codec_;
+  bool takes_tensors_;
   nb::list tensors_;
 };
 

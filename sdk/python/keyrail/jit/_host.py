@@ -30,8 +30,10 @@ class _ValueCodec(_Codec):
         self.copies: _pytorch.Copies | None = _pytorch.Copies()
 
     def take_apart(self, value: Any) -> tuple[int, Any, str | None]:
-        if _pytorch.is_a(value, "Tensor"):
-            return LEAF, self.copies.of(value) if self.copies else _pytorch.copy_of(value), None
+        if self.copies and _pytorch.is_tensor(value):
+            return LEAF, self.copies.of(value), None
+        if _pytorch.is_tensor(value):
+            return LEAF, _pytorch.copy_of(value) if _pytorch.is_a(value, "Tensor") else value, None
         number = _pytorch.number_of(value)
         if number is not None and not isinstance(value, _types.dtype):
             return LEAF, number, None

@@ -89,8 +89,19 @@ class Copies:
 
     def of(self, tensor: Any) -> Any:
         if id(tensor) not in self._tensors:
-            self._tensors[id(tensor)] = tensor, self._view(tensor.detach())
+            copy = self._view(tensor.detach()) if is_a(tensor, "Tensor") else self._own(tensor)
+            self._tensors[id(tensor)] = tensor, copy
         return self._tensors[id(tensor)][1]
+
+    def _own(self, tensor: Any) -> Any:
+        found = _C.whole_storage(tensor)
+        if found is None:
+            return tensor
+        key = (found[0], tensor.dtype)
+        if key not in self._storages:
+            self._storages[key] = aten.clone(found[1])
+        layout = (list(tensor.shape), list(tensor.stride()), tensor.storage_offset())
+        return aten.as_strided(self._storages[key], *layout)
 
     def _view(self, tensor: Any) -> Any:
         if tensor.is_conj() or tensor.is_neg() or tensor.numel() == 0:
