@@ -124,3 +124,22 @@ def test_prepare_names_the_node_that_would_allocate(strict_run, tmp_path):
     assert process.returncode == 1
     assert "cannot prepare forward: the kernel for aten::_fft_r2c" in process.stderr
     assert "may allocate or lock\n  at 1 (" in process.stderr
+
+
+class SharedState(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.whole = torch.zeros(2)
+        self.head = torch.zeros(1)
+
+    def forward(self, x):
+        self.head.add_(1)
+        self.whole = self.whole + x
+        self.head = self.whole[:1]
+        return self.whole
+
+
+def test_prepare_refuses_to_part_attributes_that_share_their_writes(strict_run, tmp_path):
+    process = strict_run(saved(SharedState(), None, "scripted", tmp_path), [torch.ones(2, 2)])
+    assert process.returncode == 1
+    assert "stores a tensor that shares memory with another attribute" in process.stderr

@@ -1,7 +1,10 @@
 """Optimisation is invisible: each program here runs both ways, and is known to be optimised."""
 
+import ctypes
 import threading
+from pathlib import Path
 
+import numpy as np
 import pytest
 from keyrail.nn import functional as F
 
@@ -16,9 +19,9 @@ def numbers(*sizes, seed=0):
 
 
 def both(source):
-    """A class stands for its instances, each with tensors of its own."""
-    make = source if isinstance(source, type) else lambda: source
-    return keyrail.script(make()), keyrail.script(make(), optimize=False)
+    """A class stands for an instance."""
+    subject = source() if isinstance(source, type) else source
+    return keyrail.script(subject), keyrail.script(subject, optimize=False)
 
 
 def assert_close(actual, expected):
@@ -119,6 +122,65 @@ def test_a_weight_that_is_written_or_replaced_takes_effect():
         assert not keyrail.allclose(fast(x), before)
 
 
+def test_no_write_reaches_a_weight_unseen():
+    layer = Layer()
+    layer.bias = layer.weight[:, 1]
+    fast = keyrail.script(layer)
+    layer.weight.zero_()
+    assert_close(fast.weight, Layer().weight)
+    fast.bias.fill_(3)
+    assert fast.weight[:, 1].tolist() == [3] * 3
+    for array in [fast.weight.numpy(), np.asarray(fast.bias), np.from_dlpack(fast.bias)]:
+        with pytest.raises(ValueError, match="read-only"):
+            array[0] = 1
+
+
+def test_a_weight_that_was_lent_through_dlpack_counts_as_written():
+    fast, plain = both(Layer)
+    x = numbers(2, 4)
+    for model in (fast, plain):
+        model(x)
+        keyrail.from_dlpack(model.weight.__dlpack__()).neg_()
+    assert_close(fast(x), plain(x))
+    assert not keyrail.allclose(fast(x), keyrail.script(Layer())(x))
+
+
+def test_a_weight_counts_though_no_operator_gets_it():
+    class Ruler:
+        def __init__(self):
+            self.marks = keyrail.zeros(2, 3)
+
+        def forward(self, x: Tensor) -> Tensor:
+            return x * len(self.marks)
+
+        @keyrail.jit.export
+        def owns(self, x: Tensor) -> bool:
+            return x is self.marks
+
+    fast = keyrail.script(Ruler())
+    assert fast(keyrail.ones(1)).item() == 2
+    assert [fast.owns(keyrail.zeros(2, 3)), fast.owns(fast.marks)] == [False, True]
+    fast.marks.t_()
+    assert fast(keyrail.ones(1)).item() == 3
+
+
+def test_state_that_never_repeats_is_soon_left_as_written():
+    class Counter:
+        def __init__(self):
+            self.calls = 0
+
+        def forward(self, x: Tensor) -> Tensor:
+            unused = x.exp()  # noqa: F841
+            self.calls += 1
+            return x + self.calls
+
+    fast = keyrail.script(Counter())
+    x = keyrail.zeros(1)
+    with Kernels() as kernels:
+        assert [fast(x).item() for _ in range(200)] == list(range(1, 201))
+    assert 170 < kernels.seen.count("exp.default") < 200
+
+
 def test_state_carries_over_and_a_clone_has_its_own():
     fast, plain = both(Stream)
     assert "aten::cat" in fast.method("forward").optimized_graph(numbers(4))
@@ -175,6 +237,19 @@ def test_inputs_that_share_memory_see_each_others_writes():
     assert x.tolist() == [3, 3]
 
 
+def test_an_array_given_twice_sees_its_own_writes():
+    def f(a: Tensor, b: Tensor) -> Tensor:
+        before = b * 2
+        a.add_(1)
+        return b * 2 - before
+
+    fast = keyrail.script(f)
+    x = np.zeros(3, np.float32)
+    assert fast(x[:2], x[:2].copy()).tolist() == [0, 0]
+    assert fast(x[:2], x[:2]).tolist() == [2, 2]
+    assert fast(x[:2], x[1:]).tolist() == [2, 0]
+
+
 def test_one_tensor_given_twice_is_told_from_two():
     def f(a: Tensor, b: Tensor) -> Tensor:
         return a + 1 if a is b else a - 1
@@ -213,6 +288,42 @@ def test_what_depends_on_elements_runs_as_written():
             assert str(fast(x)) == str(plain(x))
     with pytest.raises(NotImplementedError, match="depends on the elements"):
         keyrail.script(branch).method("forward").optimized_graph(keyrail.ones(1))
+
+
+def test_a_decomposition_reads_each_calls_own_elements(test_plugins):
+    def loss(scores: Tensor, lengths: Tensor) -> Tensor:
+        one = keyrail.tensor([1])
+        return keyrail.ops.aten.ctc_loss(scores, one, lengths, one)
+
+    def share(x: Tensor, q: Tensor) -> Tensor:
+        return keyrail.quantile(x, q)
+
+    def foreign(x: Tensor) -> Tensor:
+        return keyrail.ops.probe.times_first(x)
+
+    fast, plain = both(loss)
+    for length in [4, 2]:
+        arguments = numbers(4, 1, 3).log_softmax(2), keyrail.tensor([length])
+        assert_close(fast(*arguments), plain(*arguments))
+
+    fast = keyrail.script(share)
+    assert fast(keyrail.ones(1), keyrail.tensor([0.5])).tolist() == [1]
+    with pytest.raises(ValueError, match="q must be from 0 to 1"):
+        fast(keyrail.ones(1), keyrail.tensor([2.0]))
+
+    fast = keyrail.script(foreign)
+    assert [fast(keyrail.tensor([first, 1.0])).tolist() for first in (2, 3)] == [[4, 2], [9, 3]]
+
+
+def test_a_view_with_wider_elements_checks_each_calls_offset():
+    def f(x: Tensor) -> Tensor:
+        return keyrail.view_as_complex(x)
+
+    fast = keyrail.script(f)
+    row = keyrail.arange(4.0)
+    assert [fast(row[:2]).item(), fast(row[2:]).item()] == [1j, 2 + 3j]
+    with pytest.raises(ValueError, match="view_as_complex"):
+        fast(row[1:3])
 
 
 def test_a_script_prints_in_every_call(capfd):
@@ -281,3 +392,49 @@ def test_threads_share_a_model_over_more_shapes_than_it_keeps():
     for thread in threads:
         thread.join()
     assert wrong == []
+
+
+def allocated_bytes():
+    class Counts(ctypes.Structure):
+        _fields_ = (("all", ctypes.c_size_t * 10),)
+
+    mallinfo2 = ctypes.CDLL(None).mallinfo2
+    mallinfo2.restype = Counts
+    counts = mallinfo2().all
+    mapped, on_the_heap = counts[4], counts[7]
+    return mapped + on_the_heap
+
+
+def memory_over_many_shapes():
+    """Prints the growth in allocated bytes, and whether the last shape still got a plan."""
+
+    def f(x: Tensor) -> Tensor:
+        unused = x.exp()  # noqa: F841
+        table = keyrail.arange(x.size(0) * 64).view(-1, 64).float()
+        return (table * x).softmax(1).sum(1)
+
+    fast = keyrail.script(f, threads=1)
+    fast(keyrail.ones(1, 1))
+    before = allocated_bytes()
+    for rows in range(2, 1002):
+        for _ in range(8):
+            fast(keyrail.ones(rows, 1))
+    grown = allocated_bytes() - before
+    with Kernels() as kernels:
+        fast(keyrail.ones(1002, 1))
+    print(grown, "exp.default" not in kernels.seen)
+
+
+def test_a_thousand_shapes_stay_within_the_stated_memory(run_script):
+    source = f"""
+        import sys
+        sys.path.insert(0, {str(Path(__file__).parent)!r})
+        import test_optimization
+        test_optimization.memory_over_many_shapes()
+    """
+    grown, is_planned = run_script(source).stdout.split()
+    assert is_planned == "True"
+    # The bound of docs/optimization.md. The tables of all the shapes would be seven times that.
+    table = 1001 * 64 * 4
+    plan, arena, spare_blocks = 3 * 10_000 + table, 1.25 * 2 * table, 8 * 4 * table
+    assert 0 < int(grown) <= 32 * plan + arena + spare_blocks

@@ -100,11 +100,13 @@ Tensor interpolated(const Tensor& lines, const Tensor& ranks, std::string_view m
 
 void check_shares(const Tensor& q) {
   require_rank("q", q, 0, 1);
-  if (has_data(q.device())) {
-    for (const double share : q.to_vector<double>()) {
-      if (!(share >= 0 && share <= 1)) {
-        fail(ErrorKind::value, "q must be from 0 to 1, got ", share);
-      }
+  if (!has_data(q.device())) {
+    return;
+  }
+  // Through `item`, so that whoever records these calls can tell that they depend on elements.
+  for (const Tensor& each : unbind(flatten(q.to(Device())))) {
+    if (const auto share = each.item().to<double>(); !(share >= 0 && share <= 1)) {
+      fail(ErrorKind::value, "q must be from 0 to 1, got ", share);
     }
   }
 }

@@ -6,9 +6,10 @@ namespace keyrail::model {
 namespace {
 
 // Note [Patience]
-// Tracing costs more than a run, and is wasted on a method that cannot be traced or whose shapes
-// never repeat. So an attempt is a debt until its plan is used again. The first few are free, and
-// each after them doubles the number of calls that must miss before the next.
+// Tracing costs several runs, and is wasted on a method that cannot be traced or whose shapes or
+// state seldom repeat. So an attempt is a debt until its plan has served that many calls. The first
+// few are free, and each after them doubles the number of calls that must miss before the next.
+constexpr uint32_t uses_to_pay_off = 8;
 constexpr uint32_t free_debts = 16;
 constexpr uint32_t most_debts = free_debts + 10;
 
@@ -48,6 +49,7 @@ std::optional<Datum> Optimizer::run(const Invocation& invocation) {
   if (is_new && !(may_add() && (entry = add(invocation, inputs, keys == 0)))) {
     return std::nullopt;
   }
+  note_use(*entry);
 
   const Specialization& specialization = *entry->specialization;
   std::vector<Tensor> outputs;
@@ -97,14 +99,18 @@ std::shared_ptr<Optimizer::Entry> Optimizer::find(const Invocation& invocation, 
     inputs.resize(entry.specialization->input_count());
     if (entry.generation == generation &&
         entry.specialization->match(invocation.arguments, inputs)) {
-      if (!std::exchange(entry.was_reused, true)) {
-        debts_ -= std::min(debts_, 2U);
-      }
       entries_.splice(entries_.begin(), entries_, place);
       return entries_.front();
     }
   }
   return nullptr;
+}
+
+void Optimizer::note_use(Entry& entry) {
+  if (entry.uses < uses_to_pay_off && ++entry.uses == uses_to_pay_off) {
+    const std::lock_guard lock(mutex_);
+    debts_ -= std::min(debts_, 2U);
+  }
 }
 
 bool Optimizer::may_add() {

@@ -3,6 +3,7 @@
 
 #include "schedule.hpp"
 
+#include <atomic>
 #include <list>
 #include <mutex>
 
@@ -33,13 +34,15 @@ class Optimizer {
     /// Of the registry, when it was made.
     uint64_t generation = 0;
     bool can_be_scheduled = false;
-    bool was_reused = false;
+    /// The calls that it has served. The count stops once it has paid off.
+    std::atomic<uint32_t> uses = 0;
     /// One for each thread that has run it at the same time as others.
     std::vector<std::unique_ptr<Schedule>> idle_schedules = {};
   };
   using Inputs = std::vector<kr_tensor*>;
 
   std::shared_ptr<Entry> find(const Invocation& invocation, Inputs& inputs);
+  void note_use(Entry& entry);
   bool may_add();
   std::shared_ptr<Entry> add(const Invocation& invocation, Inputs& inputs, bool schedules);
   std::unique_ptr<Schedule> take_schedule(Entry& entry, const Inputs& inputs);

@@ -208,6 +208,21 @@ void require_no_random_calls(const Graph& graph) {
   }
 }
 
+// A decomposition's calls are recorded once, and nothing says that another plugin's chose them
+// without a look at the elements. So each of its operators must have gone straight to a kernel.
+void require_no_foreign_formulas(const Graph& graph, const Recording& recording) {
+  for (const Node& node : graph.body.nodes) {
+    if (node.op == nullptr || node.name.starts_with("aten::") || node.name.starts_with("fused::")) {
+      continue;
+    }
+    if (std::ranges::count(graph.body.nodes, node.op, &Node::op) !=
+        std::ranges::count(recording.steps, Operator(node.op), &Recording::Step::op)) {
+      fail(ErrorKind::unsupported, node.name, " has no kernel for this call\n  at ",
+           to_text(node.site));
+    }
+  }
+}
+
 }  // namespace
 
 Recording record(const Specialization& specialization, std::span<kr_tensor* const> inputs,
@@ -228,7 +243,9 @@ Recording record(const Specialization& specialization, std::span<kr_tensor* cons
   }
   Settings quiet = settings;
   quiet.progress = {};
-  return std::move(recorder).finish(specialization.run(stand_ins, quiet));
+  Recording recording = std::move(recorder).finish(specialization.run(stand_ins, quiet));
+  require_no_foreign_formulas(specialization.function().graph, recording);
+  return recording;
 }
 
 }  // namespace keyrail::model

@@ -34,6 +34,25 @@ Nesting flat_nesting(size_t count, const char* name) {
   return nesting;
 }
 
+// A view with wider elements, as from view_as_complex, is valid only at some offsets.
+bool is_viewed_wider(const Trace& trace, TensorId input) {
+  return std::ranges::any_of(trace.tensors, [&](const TracedTensor& tensor) {
+    return tensor.shape.raw()->storage == trace.memory(input) &&
+           tensor.shape.element_size() > trace.shape(input).element_size();
+  });
+}
+
+// It looks into tuples, but into no container that can change.
+void for_each_tensor_of(const Data& parts, const std::function<void(const Tensor&)>& visit) {
+  for (const Datum& part : parts) {
+    if (part.is(Kind::tensor)) {
+      visit(part.tensor());
+    } else if (part.is(Kind::tuple)) {
+      for_each_tensor_of(part.items(), visit);
+    }
+  }
+}
+
 }  // namespace
 
 // The method runs on a copy of the arguments' containers, so what it does to them shows afterwards
@@ -66,6 +85,8 @@ class Specialization::Builder {
     for (size_t i = 0; i < copies_.size(); ++i) {
       describe_changes(made_.state_[i].container, copies_[i].first, copies_[i].second);
     }
+    describe_idle_weights();
+    made_.splits_state_ = copies_outputs_ && stores_shared_memory();
     return std::move(tracer_).finish();
   }
 
@@ -140,12 +161,36 @@ class Specialization::Builder {
     }
     for (size_t slot = 0; slot < after.size(); ++slot) {
       if (!is_identical(before[slot], after[slot])) {
+        stored_.push_back(after[slot]);
         made_.updates_.push_back({container, slot, describe_output(after[slot], copies_outputs_)});
         if (!made_.updates_.back().value.is_immutable()) {
           fail(ErrorKind::unsupported, "it puts a list, a dict or an object in the model's state");
         }
       }
     }
+  }
+
+  void describe_idle_weights() {
+    const auto holes = [](const Tensor& /*tensor*/) { return size_t{0}; };
+    for (const auto& [copy, before] : copies_) {
+      for_each_tensor_of(before, [&](const Tensor& tensor) {
+        if (!tracer_.has_met(tensor)) {
+          made_.idle_weights_.emplace_back(
+              tensor, Pattern(tensor, holes, Pattern::Containers::by_identity));
+        }
+      });
+    }
+  }
+
+  bool stores_shared_memory() const {
+    std::unordered_map<const kr_storage*, size_t> holders;
+    for (const auto& [copy, before] : copies_) {
+      for_each_tensor_of(parts_of(copy), [&](const Tensor& x) { ++holders[tracer_.memory_of(x)]; });
+    }
+    bool is_shared = false;
+    for_each_tensor_of(stored_,
+                       [&](const Tensor& x) { is_shared |= holders[tracer_.memory_of(x)] > 1; });
+    return is_shared;
   }
 
   Specialization& made_;
@@ -155,10 +200,13 @@ class Specialization::Builder {
   std::unordered_map<const kr_tensor*, size_t> inputs_;
   /// For each of `made_.state_`: the copy that the method gets, and what that held at first.
   std::vector<std::pair<Datum, Data>> copies_;
+  /// What the method has put in the state.
+  Data stored_;
 };
 
 Specialization::Specialization(const Invocation& invocation, const Settings& settings, Folds& folds,
-                               Outputs outputs) {
+                               Outputs outputs)
+    : has_addresses_((settings.device.backend().flags & KR_BACKEND_POINTERS) != 0) {
   const ExcludeKeys unseen(KR_KEY_DISPATCH_MODE);
   const Scope scope(settings.scope);
   Tracer::Result traced = Builder(*this, invocation, settings.device, outputs).trace();
@@ -187,7 +235,8 @@ Specialization::Specialization(const Invocation& invocation, const Settings& set
   aliasing_ = std::make_unique<Aliasing>(function_.graph);
   require_runnable(function_.graph);
   for (size_t i = 0; i < input_count(); ++i) {
-    if (aliasing_->reads_layout(function_.graph.body.parameters[i])) {
+    if (aliasing_->reads_layout(function_.graph.body.parameters[i]) ||
+        is_viewed_wider(traced.trace, traced.trace.inputs[i])) {
       unshifted_.push_back(i);
     }
   }
@@ -203,7 +252,12 @@ bool Specialization::match(std::span<const Datum> arguments, std::span<kr_tensor
     return pattern.match(x, inputs);
   };
   const auto holds = [&](const Watched& x) { return match_parts(x.parts, x.container, inputs); };
+  const auto keeps_form = [](const std::pair<Datum, Pattern>& weight) {
+    kr_tensor* hole = nullptr;
+    return weight.second.match(weight.first, {&hole, 1});
+  };
   return std::ranges::equal(arguments_, arguments, fits) && std::ranges::all_of(state_, holds) &&
+         std::ranges::all_of(idle_weights_, keeps_form) &&
          std::ranges::all_of(written_weights_, [&](auto& x) { return fits(x.second, x.first); }) &&
          std::ranges::all_of(unshifted_, [&](size_t i) { return inputs[i]->byte_offset == 0; }) &&
          has_current_weights() && are_apart(inputs);
@@ -217,17 +271,25 @@ bool Specialization::has_current_weights() const {
   });
 }
 
+// An array that is imported twice has two storages over one buffer.
+bool Specialization::overlap(const kr_storage* left, const kr_storage* right) const {
+  const auto start = [](const kr_storage* x) { return reinterpret_cast<uintptr_t>(x->handle); };
+  return left == right || (has_addresses_ && start(left) < start(right) + right->nbytes &&
+                           start(right) < start(left) + left->nbytes);
+}
+
 // The trace took its inputs to be different tensors, and those that it writes to share no memory.
 bool Specialization::are_apart(std::span<kr_tensor* const> inputs) const {
   for (size_t i = 0; i < inputs.size(); ++i) {
     const kr_storage* storage = inputs[i]->storage;
     for (size_t k = 0; k < i; ++k) {
-      if (inputs[k]->storage == storage &&
-          (inputs[k] == inputs[i] || is_written_[i] || is_written_[k])) {
+      if (inputs[k] == inputs[i] ||
+          ((is_written_[i] || is_written_[k]) && overlap(inputs[k]->storage, storage))) {
         return false;
       }
     }
-    if (is_written_[i] && std::ranges::count(constants_, storage, &Constant::storage) > 0) {
+    const auto is_hit = [&](const Constant& x) { return overlap(x.storage, storage); };
+    if (is_written_[i] && std::ranges::any_of(constants_, is_hit)) {
       return false;
     }
   }

@@ -42,6 +42,9 @@ class Specialization {
   bool writes_to(size_t input) const { return is_written_[input]; }
   bool writes_to_inputs() const { return writes_to_inputs_; }
   bool changes_state() const { return !updates_.empty(); }
+  /// Whether it stores a copy in the state, where a plain run would store a tensor that shares
+  /// memory with another part of it.
+  bool splits_state() const { return splits_state_; }
 
   /// Whether it serves this call. If so `inputs` holds the graph's, borrowed. It allocates nothing.
   bool match(std::span<const Datum> arguments, std::span<kr_tensor*> inputs) const;
@@ -79,6 +82,7 @@ class Specialization {
     Pattern value;
   };
 
+  bool overlap(const kr_storage* left, const kr_storage* right) const;
   bool are_apart(std::span<kr_tensor* const> inputs) const;
 
   std::vector<Pattern> arguments_;
@@ -86,8 +90,13 @@ class Specialization {
   std::vector<Constant> constants_;
   /// The last inputs: weights that runs write to. With the form of each.
   std::vector<std::pair<Datum, Pattern>> written_weights_;
+  /// The weights that no operator gets. The method may still have read their forms.
+  std::vector<std::pair<Datum, Pattern>> idle_weights_;
   std::vector<bool> is_written_;
   bool writes_to_inputs_ = false;
+  bool splits_state_ = false;
+  /// Whether the handles of its device's storages are addresses.
+  bool has_addresses_;
   /// The inputs whose offset the graph takes to be 0.
   std::vector<size_t> unshifted_;
 

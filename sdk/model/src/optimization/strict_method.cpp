@@ -158,6 +158,12 @@ void StrictMethod::add_stages(const Optimizer& optimizer, const Invocation& invo
     throw;
   }
   restore();
+  const auto splits = [](const Stage& x) { return x.specialization->splits_state(); };
+  const auto writes = [](const Stage& x) { return x.specialization->writes_to_inputs(); };
+  if (std::ranges::any_of(stages_, splits) && std::ranges::any_of(stages_, writes)) {
+    fail(ErrorKind::unsupported,
+         "it writes in place, and stores a tensor that shares memory with another attribute");
+  }
 }
 
 void StrictMethod::add_stage(const Optimizer& optimizer, const Invocation& invocation) {

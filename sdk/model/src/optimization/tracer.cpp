@@ -363,6 +363,14 @@ bool Tracer::is_weight(const Tensor& tensor) const {
          (found == ids_.end() || std::ranges::count(trace_.inputs, found->second.second) == 0);
 }
 
+const kr_storage* Tracer::memory_of(const Tensor& tensor) const {
+  if (const auto found = ids_.find(tensor.raw()); found != ids_.end()) {
+    return trace_.memory(found->second.second);
+  }
+  const auto found = shape_storages_.find(tensor.raw()->storage);
+  return found != shape_storages_.end() ? found->second.raw() : tensor.raw()->storage;
+}
+
 size_t Tracer::add_output(const Tensor& tensor, bool as_copy) {
   static const Operator clone("aten::clone");
   const TensorId id = id_of(tensor);

@@ -21,6 +21,10 @@ class Tracer {
   void record(const std::function<void()>& body);
   /// Whether the body left it as it came, so that it needs no output.
   bool is_weight(const Tensor& tensor) const;
+  /// Whether any operator has been given it, or has made it.
+  bool has_met(const Tensor& tensor) const { return ids_.contains(tensor.raw()); }
+  /// Equal for tensors that share memory at the end of a run.
+  const kr_storage* memory_of(const Tensor& tensor) const;
   /// Gives its index among the outputs. A copy is contiguous, and shares memory with nothing.
   size_t add_output(const Tensor& tensor, bool as_copy);
 

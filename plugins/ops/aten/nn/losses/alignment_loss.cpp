@@ -83,6 +83,15 @@ Tensor by_lists(const Tensor& log_probs, const Tensor& targets, IntList input_le
                  log_probs.dtype());
 }
 
+// Through `item`, so that whoever records these calls can tell that they depend on elements.
+std::vector<int64_t> read_lengths(const Tensor& lengths) {
+  const std::vector<Tensor> each = unbind(flatten(lengths.to(Device())));
+  std::vector<int64_t> numbers(each.size());
+  std::ranges::transform(each, numbers.begin(),
+                         [](const Tensor& length) { return length.item().to<int64_t>(); });
+  return numbers;
+}
+
 Tensor by_tensors(const Tensor& log_probs, const Tensor& targets, const Tensor& input_lengths,
                   const Tensor& target_lengths, int64_t blank, int64_t reduction,
                   bool zero_infinity) {
@@ -93,8 +102,8 @@ Tensor by_tensors(const Tensor& log_probs, const Tensor& targets, const Tensor& 
     const Tensor losses = new_empty(log_probs, log_probs.sizes().subspan(1, log_probs.dim() - 2));
     return reduced(losses, reduction, log_probs.dtype());
   }
-  return by_lists(log_probs, targets, input_lengths.to_vector<int64_t>(),
-                  target_lengths.to_vector<int64_t>(), blank, reduction, zero_infinity);
+  return by_lists(log_probs, targets, read_lengths(input_lengths), read_lengths(target_lengths),
+                  blank, reduction, zero_infinity);
 }
 
 }  // namespace

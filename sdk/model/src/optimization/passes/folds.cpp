@@ -15,6 +15,17 @@ void attach(const Tensor& tensor, Held held) {
   }
 }
 
+// The host's backend keeps freed blocks for reuse, and would keep those of every dropped plan.
+Storage constant_storage(Device device, uint64_t nbytes) {
+  if (!device.is_host()) {
+    return Storage::allocate(device, nbytes, KR_STORAGE_CONSTANT);
+  }
+  static constexpr std::align_val_t alignment{64};
+  const std::shared_ptr<void> block(operator new(nbytes, alignment),
+                                    [](void* data) { operator delete(data, alignment); });
+  return Storage::wrap(device, block.get(), nbytes, KR_STORAGE_CONSTANT, block);
+}
+
 // In the same order of dimensions, with no gaps.
 Tensor constant_copy(const Tensor& value) {
   const Dims order = memory_order(value);
@@ -23,8 +34,8 @@ Tensor constant_copy(const Tensor& value) {
   for (int64_t i = order.length() - 1; i >= 0; --i) {
     strides[order[i]] = std::exchange(stride, stride * std::max<int64_t>(value.size(order[i]), 1));
   }
-  Tensor copy = Tensor::over(Storage::allocate(value.device(), value.nbytes(), KR_STORAGE_CONSTANT),
-                             value.dtype(), value.sizes(), strides);
+  Tensor copy = Tensor::over(constant_storage(value.device(), value.nbytes()), value.dtype(),
+                             value.sizes(), strides);
   copy_into(copy, value);
   value.device().synchronize();
   return copy;

@@ -1,4 +1,5 @@
 // Lists and dicts, and what applies to a value of any type.
+#include "execution/rehearsal.hpp"
 #include "table.hpp"
 
 #include <algorithm>
@@ -11,6 +12,11 @@ using Args = const Arguments&;
 // ---- Any value ----
 
 Datum is_same(Args a) {
+  // A later call could pass that very weight, and a plan would take it for any other tensor.
+  if (a[0].is(Kind::tensor) && a[1].is(Kind::tensor) && !a[0].tensor().is(a[1].tensor()) &&
+      (a[0].tensor().is_constant() || a[1].tensor().is_constant())) {
+    model::Rehearsal::rule_out("it asks whether a tensor is one of its weights");
+  }
   const bool is_plain = a[0].identity() == nullptr;
   return a[0].kind() == a[1].kind() &&
          (is_plain ? equal(a[0], a[1]) : a[0].identity() == a[1].identity());

@@ -30,6 +30,13 @@ Tensor three_sevens(const Tensor& out) {
   return out;
 }
 
+void same_shape(kr::Shapes& out, const Tensor& x) { out.add(x.sizes(), x.dtype()); }
+
+// It reads an element with no operator.
+Tensor times_first(const Tensor& x) {
+  return kr::Operator("aten::mul.Scalar").call(x, double{x.data<float>()[0]});
+}
+
 class Hollow : public kr::Backend {
  public:
   uint32_t flags() const override { return KR_BACKEND_NO_DATA; }
@@ -54,5 +61,8 @@ KEYRAIL_PLUGIN(plugin) {
   add("probe::tail(Tensor(a) self) -> Tensor(a)", tail);
   add("probe::double_each_(Tensor(a!)[] vectors) -> ()", double_each);
   add("probe::three_sevens(Tensor(a!) out) -> Tensor(a!)", three_sevens);
+  plugin.add_operator(
+      "probe::times_first(Tensor self) -> Tensor",
+      {.shape_rule = kr::closure(same_shape), .decomposition = kr::closure(times_first)});
   plugin.add_backend("hollow", std::make_unique<Hollow>());
 }
