@@ -189,7 +189,7 @@ def test_every_operator_and_method_is_listed_and_can_be_overridden():
         *("get_default_dtype", "get_num_threads", "set_num_threads", "set_printoptions"),
         *("inference_mode", "is_grad_enabled", "no_grad", "set_grad_enabled", "manual_seed"),
         *("load", "mode", "no_dispatch", "no_function", "no_names", "no_subclass"),
-        *("can_cast", "promote_types"),
+        *("can_cast", "promote_types", "save", "script"),
     }
     assert keyrail.ops.aten.add.Tensor in listed[keyrail.ops]
 
