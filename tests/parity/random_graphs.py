@@ -34,6 +34,9 @@ WRITES = [
     *("F.hardswish({x}, inplace=True)", "{x}.clamp_(-1.0, 1.0)", "{x}.view(-1).add_(1)"),
     *("{x}.reshape(-1).neg_()", "{x}.contiguous().mul_(0.5)"),
     *("{x}.masked_fill_(torch.arange({last}) % 2 == 0, {n})", "{x}.transpose({d}, {e}).tril_()"),
+    # A write between calls that would otherwise be merged or fused.
+    *("({x}.clone(), {x}.add_(1))[0].sin()", "({x}.cos(), {x}.add_(1))[0] * {x}.cos()"),
+    *("({x} @ W({last}, 3), {x}.neg_())[0].relu()", "{x}.cos() - {x}.cos()[..., :1].neg_()"),
 ]
 CONSTANTS = [
     *("torch.ones({sizes})", "torch.zeros_like({x})", "W({sizes}).exp()", "W({sizes}).clone()"),
@@ -62,7 +65,7 @@ LAYERS = [
     "F.scaled_dot_product_attention({x}, {y}, {z})",
 ]
 KINDS = [POINTWISE, VIEWS, WRITES, CONSTANTS, LAYERS]
-SHARES = [5, 4, 3, 1, 5]
+SHARES = [5, 4, 4, 1, 5]
 INPUT_SIZES = [(2, 3, 4, 4), (1, 4, 3, 5), (2, 4, 6), (3, 4)]
 LARGEST = 30
 
@@ -70,8 +73,7 @@ LARGEST = 30
 class Program:
     """`source` defines `Module`, whose `forward` takes `inputs()`. It is run as it is written."""
 
-    def __init__(self, seed, without=(), length=14):
-        """It has no statement with any of the words in `without`."""
+    def __init__(self, seed, length):
         self._random = random.Random(seed)
         self._sizes = self._random.choice(INPUT_SIZES)
         self._weights = {"state": self._sizes}
@@ -79,9 +81,7 @@ class Program:
         self._names = ["a", "b", "self.state"]
         self._tensors = self._run([])
         while len(self._lines) < length:
-            template = self._random.choice(self._random.choices(KINDS, SHARES)[0])
-            if not any(word in template for word in without):
-                self._try_to_add(template)
+            self._try_to_add(self._random.choice(self._random.choices(KINDS, SHARES)[0]))
         made = self._names[3:]
         results = [made[-1], *self._random.sample(made[:-1], 2)]
         # Most tensors are used, so that they are not dead, but are not outputs, so they may change.
@@ -171,7 +171,8 @@ class Program:
         )
         storage = target.untyped_storage().data_ptr()
         return places.unique().numel() < target.numel() or any(
-            other.untyped_storage().data_ptr() == storage for other in others
+            other is not target and other.untyped_storage().data_ptr() == storage
+            for other in others
         )
 
 

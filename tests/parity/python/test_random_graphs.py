@@ -15,14 +15,6 @@ def pytest_generate_tests(metafunc):
     metafunc.parametrize("seed", range(int(first), int(end)))
 
 
-def make_program(kind, seed):
-    # Unoptimised, a convolution gives a channels-last result, and only an export records the layout
-    # that the other calls count on. So a script has convolutions or calls that read the layout.
-    readers = ("contiguous", "view", "reshape", "flatten", "as_strided")
-    without = (("conv",), readers)[seed % 2] if kind in ("trace", "script") else ()
-    return Program(f"{kind} {seed}", without, length=10 + seed % 5 * 4)
-
-
 def import_module(program, folder):
     path = folder / "program.py"
     path.write_text(program.source)
@@ -40,11 +32,23 @@ def save(program, kind, folder):
     if kind == "script":
         keyrail.script(module).save(folder / "model.safetensors")
         return folder / "model.safetensors"
-    exported = torch.export.export(module, program.inputs())
-    if kind == "decomposed":
-        exported = exported.run_decompositions()
+    try:
+        exported = torch.export.export(module, program.inputs())
+        if kind == "decomposed":
+            exported = exported.run_decompositions()
+    except (RuntimeError, ValueError):
+        # PyTorch refuses a few programs, such as those that write through as_strided.
+        return None
     torch.export.save(exported, folder / "model.pt2")
     return folder / "model.pt2"
+
+
+def draw(kind, seed, folder):
+    for attempt in range(3):
+        program = Program(f"{kind} {seed} {attempt}", length=10 + seed % 5 * 4)
+        if path := save(program, kind, folder):
+            return program, path
+    pytest.fail("PyTorch exported none of three programs")
 
 
 def observe(model, program):
@@ -72,9 +76,8 @@ def shared_memory(tensors):
 
 @pytest.mark.parametrize("kind", ["trace", "script", "export", "decomposed"])
 def test_optimisation_is_invisible(kind, seed, tmp_path):
-    program = make_program(kind, seed)
+    program, path = draw(kind, seed, tmp_path)
     print(program.source)
-    path = save(program, kind, tmp_path)
     optimised = keyrail.load(path)
     # This fails unless the method is really optimised.
     print(optimised.method("forward").optimized_graph(*program.inputs()))
