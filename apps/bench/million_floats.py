@@ -113,6 +113,8 @@ def call_times(work: Callable[[], Any]) -> Iterator[float]:
     """The first call is not timed, since it finds the other side's data in the caches."""
     # One thread's own clock leaves out the time that other programs take from it.
     clock = time.thread_time if torch.get_num_threads() == 1 else time.perf_counter
+    if torch.get_num_threads() > 1:
+        time.sleep(0.01)  # The other side's threads spin for a while before they sleep.
     work()
     for _ in range(CALLS_PER_TURN):
         start = clock()
