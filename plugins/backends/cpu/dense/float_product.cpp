@@ -49,7 +49,8 @@ template <class MultiplyPart>
 void for_each_part(const Call& call, const MatrixProduct<float>& product,
                    const MultiplyPart& multiply_part) {
   const auto work_of = [&](int64_t rows, int64_t columns) {
-    return std::max(rows, few_rows) * columns * product.depth / multiplications_per_step;
+    // Fewer rows than a tile take as long, since they wait for the right side to come from memory.
+    return std::max(rows, tile_rows) * columns * product.depth / multiplications_per_step;
   };
   if (product.batches == 1 && product.rows <= block_rows &&
       work_of(product.rows, product.columns) < 2 * work_per_thread) {
