@@ -88,7 +88,8 @@ TEST_CASE("a trace shows modes where they stand, and no kernel that a mode keeps
   inc();
   Lines seen;
   const kr::ModeGuard outer = record("outer", kr::Level::function, seen);
-  const kr::ModeGuard inner = enter(kr::Level::dispatch, [&](kr::Call& /*call*/) { return x; });
+  const kr::ModeGuard inner =
+      enter(kr::Level::dispatch, [&](kr::Call& /*call*/) { return kr::Results(x); });
   CHECK(traced(inc2(), x) == Lines{"function mode outer", "decomposition toy", "shape rule toy",
                                    "dispatch mode custom", "shape rule toy",
                                    "dispatch mode custom"});

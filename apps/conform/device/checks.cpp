@@ -163,8 +163,8 @@ void copies_within_a_buffer(Device device, Random& random) {
 
 void host_memory_is_retained(Device device, Random& random) {
   // What the backend lets go of too early is overwritten, and not freed, so nothing crashes.
-  const auto memory = std::make_shared<Bytes>(noise(slow_size, random));
-  const Bytes bytes = *memory;
+  const Bytes bytes = noise(slow_size, random);
+  const auto memory = std::make_shared<Bytes>(bytes);
   std::shared_ptr<void> owner(nullptr, [memory](void*) { std::ranges::fill(*memory, 0); });
   const Storage delay = after_many_copies(upload(bytes, device));
   const Storage target =

@@ -60,7 +60,7 @@ void break_down() {
 }
 
 kr::Results relu(kr::Call& call) {
-  const Tensor x = call.arg<Tensor>(0);
+  const auto& x = call.arg<Tensor>(0);
   const Tensor out = kr::unbox<Tensor>(call.slots()[0]);
   if (x.dim() == 0) {
     break_down();
