@@ -178,8 +178,8 @@ void note_death(ChildOutcome& outcome, const siginfo_t& end) {
 }
 
 void note_hang(ChildOutcome& outcome, double seconds) {
-  std::string time = text(seconds);
-  time.resize(time.size() - (time.ends_with(".0") ? 2 : 0));
+  const std::string exact = text(seconds);
+  const std::string time = exact.ends_with(".0") ? exact.substr(0, exact.find('.')) : exact;
   outcome.ending = Ending::timed_out;
   outcome.cause = text("hung for ", time, " s");
 }

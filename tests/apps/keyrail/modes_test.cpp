@@ -17,9 +17,11 @@ TEST_CASE("check_numerics names the module and the source line of the operator")
 TEST_CASE("the modes that watch leave a model's outputs as they were") {
   const ScratchFolder folder;
   for (const std::string name : {"transformer", "convnet.decomposed", "buffer_mutation"}) {
-    CHECK(output_of({"run", pt2(name), "--mode", "check_numerics", "--mode",
-                     "profiler:by=module,file=" + folder / "table"}) ==
-          output_of({"run", pt2(name)}));
+    const std::string profiler = "profiler:by=module,file=" + folder / "table";
+    // Under a function mode, as check_numerics is, a model runs as it was written.
+    CHECK(output_of({"run", pt2(name), "--mode", "check_numerics", "--mode", profiler}) ==
+          output_of({"run", pt2(name), "--no-optimize"}));
+    CHECK(output_of({"run", pt2(name), "--mode", profiler}) == output_of({"run", pt2(name)}));
     CHECK(content_of(folder / "table").find("peak memory on cpu") != std::string::npos);
   }
 }

@@ -303,7 +303,9 @@ TEST_CASE("names on a model's input come out on the right dimensions, with the s
   const auto output_names = [](const std::string& model, kr::NameList names) {
     const kr::Method forward = kr::Model::load(fixture(model + ".pt2")).method();
     const std::vector<kr::Value> inputs = forward.sample_inputs();
-    const Tensor plain = forward.run(inputs).tensor();
+    // With names a model runs as it was written, which rounds otherwise than its fused form.
+    const kr::Model as_written = kr::Model::load(fixture(model + ".pt2"), {.optimize = false});
+    const Tensor plain = as_written.method().run(inputs).tensor();
     for (const kr::Value& input : inputs) {
       kr::rename_(input.tensor(), names);
     }
