@@ -31,10 +31,12 @@ def test_logging_leaves_the_answer_as_pytorch_gives_it(resnet18, run_logged, tmp
     assert relative_difference(outputs, resnet18 / "first.out.safetensors") <= TOLERANCE
 
 
-def test_every_convolution_is_logged_to_standard_error(run_logged):
-    process = run_logged()
+@pytest.mark.parametrize("options", [(), ("--no-optimize",)])
+def test_every_convolution_is_logged_to_standard_error(run_logged, options):
+    process = run_logged(*options)
 
-    calls = re.findall(r"^.*\baten(?:::|\.)conv(?:2d|olution)\b", process.stderr, re.MULTILINE)
+    spelling = "aten" if options else "(?:aten|fused)"
+    calls = re.findall(rf"^.*\b{spelling}::conv(?:2d|olution)\b", process.stderr, re.MULTILINE)
     assert len(calls) == RESNET18_CONVOLUTIONS
     assert "aten" not in process.stdout
 

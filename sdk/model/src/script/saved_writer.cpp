@@ -115,7 +115,7 @@ class Writer {
                              return type(part, deeper(depth));
                            }));
     }
-    const Json json = Json::object(members);
+    Json json = Json::object(members);
     return types_.index({nullptr, json.text()}, [&] { return json; });
   }
 

@@ -66,7 +66,7 @@ class SignatureReader {
       return std::nullopt;
     }
     if (skip("'")) {
-      const Datum string = until("'");
+      Datum string = until("'");
       skip("'");
       return string;
     }
@@ -139,6 +139,7 @@ Datum evaluate(const Builtin& builtin, std::span<const Datum> arguments) {
   return builtin.function({sources, {nullptr, arguments.data(), nullptr}, context, nullptr});
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the override moves from it
 Datum Context::call_method(const std::string& name, Data /*arguments*/) {
   fail(ErrorKind::runtime, "the method ", name, " cannot be called outside a run");
 }
