@@ -1,6 +1,7 @@
 """Times pointwise and reduction kernels on a million floats, in Keyrail and PyTorch in turn."""
 
 import argparse
+import os
 import re
 import statistics
 import sys
@@ -9,6 +10,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
+
+# In milliseconds, as long as Keyrail's. By default LLVM's OpenMP threads spin for 200, and would
+# hold a core all through Keyrail's turn.
+os.environ["KMP_BLOCKTIME"] = "2"
 
 import torch
 
