@@ -328,3 +328,13 @@ TEST_CASE("inside a model, names that clash or repeat become wildcards") {
   CHECK(names_of(kr::matmul(q, kr::transpose(q, 1, 2))) == "N * *");
   CHECK(names_of(kr::addcmul(q, named("D", {3}), q)) == "N L *");
 }
+
+TEST_CASE("the rows that a model scans or maps keep their name") {
+  for (const std::string model : {"scan", "map_impl"}) {
+    const kr::Method forward = kr::Model::load(fixture(model + ".pt2")).method();
+    const std::vector<kr::Value> inputs = forward.sample_inputs();
+    const size_t rows = model == "scan" ? 1 : 0;
+    kr::rename_(inputs[rows].tensor(), {"T", "C"});
+    CHECK(names_of(forward.run(inputs)[rows].tensor()) == "T C");
+  }
+}
