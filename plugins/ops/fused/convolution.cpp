@@ -8,16 +8,6 @@
 namespace keyrail::fused {
 namespace {
 
-Dims channels_last_strides(IntList sizes) {
-  Dims strides = Dims::filled(sizes.length(), 1);
-  int64_t stride = sizes[1];
-  for (int64_t d = sizes.length() - 1; d > 1; --d) {
-    strides[d] = std::exchange(stride, product({stride, sizes[d]}));
-  }
-  strides[0] = stride;
-  return strides;
-}
-
 void check_channels(const Tensor& input, const Tensor& weight, int64_t groups) {
   if ((weight.dim() != 3 && weight.dim() != 4) || input.dim() != weight.dim()) {
     fail(ErrorKind::value, "input and weight must both be 3-d or both be 4-d, got ", input, " and ",

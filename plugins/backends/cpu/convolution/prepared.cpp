@@ -1,19 +1,13 @@
 #include "convolution/prepared.hpp"
 
+#include <keyrail/fused.hpp>
+
 #include "copy.hpp"
 
 namespace keyrail::cpu {
 namespace {
 
-Dims channels_last_strides(IntList sizes) {
-  Dims strides = Dims::filled(sizes.length(), 1);
-  int64_t stride = sizes[1];
-  for (int64_t d = sizes.length() - 1; d > 1; --d) {
-    strides[d] = std::exchange(stride, product({stride, sizes[d]}));
-  }
-  strides[0] = stride;
-  return strides;
-}
+using fused::channels_last_strides;
 
 bool is_strided_like(const Tensor& tensor, const Tensor& other) {
   for (int64_t d = 0; d < tensor.dim(); ++d) {

@@ -1,12 +1,14 @@
-// The strings that the operators of the `fused` plugin take, parsed for those who write kernels.
+// For those who write kernels for the `fused` plugin: its strings, parsed, and its layout.
 #pragma once
 
+#include <keyrail/dims.hpp>
 #include <keyrail/error.hpp>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace keyrail::fused {
@@ -41,6 +43,17 @@ inline Activation activation_named(std::string_view name) {
     fail(ErrorKind::value, "activation must be one of ", known, ", got \"", printable(name), '"');
   }
   return static_cast<Activation>(found - activation_names.begin());
+}
+
+/// Those of the result of fused::convolution.
+inline Dims channels_last_strides(IntList sizes) {
+  Dims strides = Dims::filled(sizes.length(), 1);
+  int64_t stride = sizes[1];
+  for (int64_t d = sizes.length() - 1; d > 1; --d) {
+    strides[d] = std::exchange(stride, product({stride, sizes[d]}));
+  }
+  strides[0] = stride;
+  return strides;
 }
 
 /// Note [Pointwise programs]

@@ -18,8 +18,6 @@ bool is_plain(const Datum& datum) {
          (datum.tensor().raw()->keys == 0 && datum.tensor().raw()->type == 0);
 }
 
-bool is_number(const Datum& datum) { return datum.is_number(); }
-
 const char* hindrance_in(const Settings& settings) {
   if (!settings.optimizes) {
     return "the model was loaded with optimisation off";
@@ -38,7 +36,7 @@ Optimizer::Optimizer(const Settings& settings, std::shared_ptr<Folds> folds)
 std::optional<Datum> Optimizer::run(const Invocation& invocation) {
   const kr_key_set keys = api().thread_keys();
   const auto given = invocation.arguments.subspan(invocation.has_receiver ? 1 : 0);
-  const bool is_arithmetic = invocation.is_script && std::ranges::all_of(given, is_number);
+  const bool is_arithmetic = invocation.is_script && std::ranges::all_of(given, &Datum::is_number);
   if (hindrance_ != nullptr || is_arithmetic || (keys & ~KR_KEY_DISPATCH_MODE) != 0 ||
       !std::ranges::all_of(given, is_plain)) {
     return std::nullopt;

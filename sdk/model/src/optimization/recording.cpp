@@ -3,6 +3,7 @@
 #include "graph/printing.hpp"
 #include "tracer.hpp"
 
+#include <keyrail/discovery.hpp>
 #include <keyrail/each_tensor.hpp>
 #include <keyrail/mode.hpp>
 
@@ -27,9 +28,7 @@ Storage placeholder(Device device, uint64_t nbytes) {
 bool is_tensor(const kr_value& value) { return value.kind == KR_TENSOR; }
 
 bool serves_every_device(Operator op, Device device) {
-  auto route = sized<kr_route>();
-  check(api().find_route(op.raw(), device.raw(), KR_ALL_DTYPES, &route));
-  return route.kind == KR_ROUTE_ANY_DEVICE && op.name().starts_with("aten::");
+  return op.name().starts_with("aten::") && route(op, device).kind == RouteKind::any_device;
 }
 
 class Recorder {
@@ -86,6 +85,9 @@ class Recorder {
   bool has_heard = false;
 
  private:
+  /// One step's tensors, in their buffers. A written argument and its result must stay one tensor.
+  using Moved = std::unordered_map<const kr_tensor*, Tensor>;
+
   Results view_or_allocate(Call& call) {
     if (std::ranges::any_of(call.op().arguments(), [](const kr_argument* formal) {
           return (formal->flags & KR_ARGUMENT_WRITTEN) != 0;
@@ -116,27 +118,23 @@ class Recorder {
         fail(ErrorKind::unsupported, "it writes to a tensor that no kernel made");
       }
     }
-    const kr_site* site = call.site();
+    Moved moved;
     recording_.steps.push_back(
-        {op, in_buffers(call.args()), in_buffers(call.slots()),
-         site != nullptr ? Site{site->module_path, site->file, site->line} : Site()});
+        {op, in_buffers(call.args(), moved), in_buffers(call.slots(), moved), site_of(call)});
   }
 
-  std::vector<Value> in_buffers(std::span<const kr_value> values) {
+  std::vector<Value> in_buffers(std::span<const kr_value> values, Moved& moved) {
     const auto use = [&](const Tensor& tensor) {
       const size_t index = buffer_of(tensor);
       Recording::Buffer& buffer = recording_.buffers[index];
       buffer.first = std::min(buffer.first, recording_.steps.size());
       buffer.last = recording_.steps.size();
-      // A written argument and its result must stay one tensor.
-      const auto earlier = std::ranges::find(moved_, tensor.raw(), &Moved::from);
-      return earlier != moved_.end()
-                 ? earlier->to
-                 : moved_.emplace_back(Moved{tensor.raw(), in_buffer(tensor, index)}).to;
+      Tensor& counterpart = moved[tensor.raw()];
+      if (!counterpart) {
+        counterpart = in_buffer(tensor, index);
+      }
+      return counterpart;
     };
-    if (std::exchange(moved_step_, recording_.steps.size()) != recording_.steps.size()) {
-      moved_.clear();
-    }
     std::vector<Value> converted(values.size());
     std::ranges::transform(values, converted.begin(),
                            [&](const kr_value& value) { return map_tensors(value, use); });
@@ -173,19 +171,11 @@ class Recorder {
         {Role::computed, placeholder(device_, tensor.raw()->storage->nbytes)});
   }
 
-  struct Moved {
-    const kr_tensor* from;
-    Tensor to;
-  };
-
   Device device_;
   Recording recording_;
   std::vector<Tensor> inputs_;
   /// The buffers of inputs and constants, which keep these addresses their own.
   std::unordered_map<const kr_storage*, size_t> known_;
-  /// The tensors of the step `moved_step_`.
-  std::vector<Moved> moved_;
-  size_t moved_step_ = 0;
 };
 
 class Listener : public Mode {

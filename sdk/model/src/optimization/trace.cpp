@@ -1,19 +1,19 @@
 #include "trace.hpp"
 
+#include "passes/geometry.hpp"
+
 #include <algorithm>
-#include <numeric>
 
 namespace keyrail::model {
 namespace {
 
 // None for a tensor with gaps or repeats.
 std::optional<std::vector<int64_t>> dim_order_of(const Tensor& shape) {
-  std::vector<int64_t> order(shape.dim());
-  std::iota(order.begin(), order.end(), 0);
+  const Dims outermost_first = memory_order(shape);
+  std::vector<int64_t> order(outermost_first.begin(), outermost_first.end());
   if (shape.is_contiguous()) {
     return order;
   }
-  std::ranges::stable_sort(order, std::greater(), [&](int64_t d) { return shape.stride(d); });
   int64_t expected = 1;
   for (auto d = order.rbegin(); d != order.rend(); ++d) {
     if (shape.size(*d) > 1 &&
@@ -116,6 +116,11 @@ class GraphWriter {
 };
 
 }  // namespace
+
+Site site_of(const Call& call) {
+  const kr_site* site = call.site();
+  return site != nullptr ? Site{site->module_path, site->file, site->line} : Site();
+}
 
 Tensor shape_of(const Tensor& tensor) {
   return Tensor::over(Storage::allocate(Device("meta"), tensor.raw()->storage->nbytes),

@@ -9,7 +9,7 @@
 
 #include "graph/graph.hpp"
 
-#include <keyrail/operator.hpp>
+#include <keyrail/call.hpp>
 
 #include <functional>
 
@@ -80,6 +80,9 @@ struct Trace {
   /// The caller may keep them and write to them.
   std::vector<TensorId> outputs = {};
 };
+
+/// Empty outside a model.
+Site site_of(const Call& call);
 
 /// One of the same dtype, sizes, strides and offset on the meta device, with a new storage.
 Tensor shape_of(const Tensor& tensor);

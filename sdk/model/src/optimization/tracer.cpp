@@ -1,8 +1,10 @@
 #include "tracer.hpp"
 
+#include "execution/layout.hpp"
 #include "execution/rehearsal.hpp"
 #include "passes/calls.hpp"
 
+#include <keyrail/discovery.hpp>
 #include <keyrail/mode.hpp>
 #include <keyrail/scope.hpp>
 
@@ -59,12 +61,7 @@ bool has_hidden_effect(Operator op, std::span<const kr_value> args) {
 
 // Nothing says that another plugin's kernel for every device keeps away from elements.
 bool runs_foreign_kernel(Operator op, Device meta) {
-  if (op.name().starts_with("aten::")) {
-    return false;
-  }
-  auto route = sized<kr_route>();
-  check(api().find_route(op.raw(), meta.raw(), KR_ALL_DTYPES, &route));
-  return route.kind == KR_ROUTE_ANY_DEVICE;
+  return !op.name().starts_with("aten::") && route(op, meta).kind == RouteKind::any_device;
 }
 
 // The passes would find nothing to fuse in these, so their decompositions are traced.
@@ -96,8 +93,7 @@ class ShapeWatch {
   bool has_changed() const {
     return std::ranges::any_of(pairs_, [](const auto& pair) {
       const auto& [now, before] = pair;
-      return now.raw()->storage != before.raw()->storage || now.sizes() != before.sizes() ||
-             now.strides() != before.strides() || now.storage_offset() != before.storage_offset();
+      return now.raw()->storage != before.raw()->storage || !is_same_view(now, before);
     });
   }
 
@@ -127,10 +123,7 @@ class Tracer::Listener : public Mode {
         return std::move(*results);
       }
     }
-    const kr_site* site = call.site();
-    return tracer_.serve(
-        call.op(), call.args(),
-        site != nullptr ? Site{site->module_path, site->file, site->line} : Site());
+    return tracer_.serve(call.op(), call.args(), site_of(call));
   }
 
  private:
