@@ -27,6 +27,13 @@ file(MAKE_DIRECTORY "${package}")
 foreach(folder bin lib)
   file(CREATE_LINK "../../${folder}" "${package}/${folder}" SYMBOLIC)
 endforeach()
+# The links to modules that have since moved or gone.
+file(GLOB_RECURSE links "${package}/*.py")
+foreach(link IN LISTS links)
+  if(NOT EXISTS "${link}")
+    file(REMOVE "${link}")
+  endif()
+endforeach()
 file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/keyrail"
      keyrail/*.py keyrail/*.pyi keyrail/py.typed)
 foreach(module IN LISTS modules)

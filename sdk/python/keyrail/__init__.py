@@ -12,7 +12,6 @@ from . import (
     _plugin_packages,
     _registry,
     _types,
-    autograd,
     cuda,
     errors,
     fft,
@@ -25,6 +24,7 @@ from . import (
     plugins,
     special,
 )
+from ._autograd import inference_mode, is_grad_enabled, no_grad, set_grad_enabled
 from ._creation import as_tensor, tensor
 from ._exchange import from_dlpack, from_numpy
 from ._functions import (
@@ -50,11 +50,21 @@ from ._functions import (
     unique,
     unique_consecutive,
 )
+from ._model import Method, Model, load
+from ._modes import (
+    DispatchMode,
+    FunctionMode,
+    mode,
+    no_dispatch,
+    no_function,
+    no_names,
+    no_subclass,
+)
 from ._names import diagonal, flatten, unflatten
 from ._printing import set_printoptions
 from ._promotion import can_cast, promote_types, result_type
 from ._random import Generator, manual_seed
-from ._settings import add_plugin_folder, get_num_threads, set_num_threads
+from ._settings import get_num_threads, set_num_threads
 from ._tensor import Tensor
 from ._types import (
     Size,
@@ -82,11 +92,8 @@ from ._types import (
     strided,
     uint8,
 )
-from .autograd import inference_mode, is_grad_enabled, no_grad, set_grad_enabled
 from .errors import OutOfMemoryError
 from .jit import save, script
-from .model import load
-from .modes import DispatchMode, FunctionMode, mode, no_dispatch, no_function, no_names, no_subclass
 
 __version__ = _C.version
 

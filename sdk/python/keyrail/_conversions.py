@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from . import _C, _creation, _exchange, _types
+from ._overrides import overridable
 from ._registry import aten
 from .errors import InvalidValueError
-from .overrides import overridable
 
 if TYPE_CHECKING:
     from ._tensor import Tensor

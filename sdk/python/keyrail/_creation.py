@@ -7,10 +7,10 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from . import _C, _exchange, _names, _types
+from ._autograd import refuse_gradients
+from ._overrides import overridable
 from ._registry import aten
-from .autograd import refuse_gradients
 from .errors import InvalidValueError
-from .overrides import overridable
 
 if TYPE_CHECKING:
     from ._tensor import Tensor

@@ -8,9 +8,9 @@ from string import ascii_lowercase, ascii_uppercase
 from typing import TYPE_CHECKING, Any
 
 from . import _C, _types
+from ._overrides import overridable
 from ._registry import aten, function
 from .errors import InvalidValueError
-from .overrides import overridable
 
 if TYPE_CHECKING:
     from ._tensor import Tensor

@@ -7,9 +7,9 @@ from types import EllipsisType
 from typing import TYPE_CHECKING, Any
 
 from . import ops
+from ._overrides import overridable
 from ._registry import aten
 from .errors import InvalidTypeError, InvalidValueError, NotFoundError, OutOfRangeError
-from .overrides import overridable
 
 if TYPE_CHECKING:
     from ._tensor import Tensor

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from . import _C, _types
+from ._overrides import overridable
 from ._registry import aten
-from .overrides import overridable
 
 if TYPE_CHECKING:
     from ._tensor import Tensor

@@ -147,6 +147,8 @@ def module_hooks(
     """`__getattr__` and `__dir__` for a module that offers the operators named `prefix` + NAME."""
 
     def find(name: str) -> Any:
+        if name == "__all__":
+            return [name for name in names() if not name.startswith("_")]
         if is_special(name) or not overloads(prefix + name):
             raise AttributeError(f"module {members['__name__']!r} has no attribute {name!r}")
         return members.setdefault(name, function(prefix + name))

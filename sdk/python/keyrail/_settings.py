@@ -2,10 +2,10 @@
 
 import os
 
-from . import _C, _registry
+from . import _C
 
 
-def set_num_threads(count: int) -> None:
+def set_num_threads(count: int, /) -> None:
     """The most threads that a call made from this thread may use."""
     if count < 1:
         raise ValueError(f"the number of threads must be positive, got {count}")
@@ -15,9 +15,3 @@ def set_num_threads(count: int) -> None:
 def get_num_threads() -> int:
     """What `set_num_threads` set on this thread, or else the number of processors."""
     return _C.threads() or len(os.sched_getaffinity(0))
-
-
-def add_plugin_folder(path: str | os.PathLike[str]) -> None:
-    """Searches it for plugins before the standard folders."""
-    _C.add_search_folder(os.fspath(path))
-    _registry.forget_operators()

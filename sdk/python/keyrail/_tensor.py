@@ -19,11 +19,11 @@ from . import (
     _subclasses,
     _types,
 )
+from ._autograd import refuse_gradients
 from ._methods import OperatorMethods
+from ._overrides import overridable
 from ._registry import aten, method
 from ._symbols import derived, operator, reflected
-from .autograd import refuse_gradients
-from .overrides import overridable
 
 _Subclass = TypeVar("_Subclass", bound="Tensor")
 

@@ -1,5 +1,5 @@
 """The operators named fft_NAME, as torch.fft has them."""
 
-from ._registry import module_hooks
+from . import _registry
 
-__getattr__, __dir__ = module_hooks(globals(), "fft_")
+__getattr__, __dir__ = _registry.module_hooks(globals(), "fft_")

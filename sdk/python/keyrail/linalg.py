@@ -1,5 +1,5 @@
 """The operators named linalg_NAME, as torch.linalg has them."""
 
-from ._registry import module_hooks
+from . import _registry
 
-__getattr__, __dir__ = module_hooks(globals(), "linalg_")
+__getattr__, __dir__ = _registry.module_hooks(globals(), "linalg_")

@@ -1,5 +1,5 @@
 """The operators named special_NAME, as torch.special has them."""
 
-from ._registry import module_hooks
+from . import _registry
 
-__getattr__, __dir__ = module_hooks(globals(), "special_")
+__getattr__, __dir__ = _registry.module_hooks(globals(), "special_")

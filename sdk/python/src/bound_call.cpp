@@ -120,7 +120,7 @@ bool BoundCall::place_keyword(PyObject* name, PyObject* object) {
     }
   }
   if (style_ != Style::schema && is_named(name, "requires_grad")) {
-    nb::module_::import_("keyrail.autograd").attr("refuse_gradients")(nb::handle(object));
+    nb::module_::import_("keyrail._autograd").attr("refuse_gradients")(nb::handle(object));
     return true;
   }
   if (signature_.is_factory && is_named(name, "names")) {

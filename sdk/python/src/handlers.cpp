@@ -26,7 +26,7 @@ const KnownOperator& known(const kr_operator* op) {
     return found->second;
   }
   KnownOperator made{
-      nb::module_::import_("keyrail.ops").attr("_overload")(op->name, nb::capsule(op)),
+      nb::module_::import_("keyrail._ops").attr("overload")(op->name, nb::capsule(op)),
       Signature(Operator(op), Style::schema),
       {}};
   for (const kr_argument* result : Operator(op).results()) {

@@ -219,7 +219,7 @@ std::vector<nb::object> PythonCall::candidates(kr_level level) const {
   for_each_leaf(items_of(values), [&](PyObject* one) { count += has_handler(one, level) ? 1 : 0; });
   if (count > 1) {
     values =
-        nb::module_::import_("keyrail.overrides").attr("_in_signature_order")(function, kwargs);
+        nb::module_::import_("keyrail._overrides").attr("in_signature_order")(function, kwargs);
   }
   for_each_leaf(items_of(values), consider);
   return order;

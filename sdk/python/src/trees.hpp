@@ -9,7 +9,7 @@
 
 namespace keyrail::python {
 
-// `codec` is a keyrail.model._Codec, which is asked about all that is not plain.
+// `codec` is a keyrail._model._Codec, which is asked about all that is not plain.
 class TreeReader {
  public:
   /// What it does with Keyrail's own tensors.

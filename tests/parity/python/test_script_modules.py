@@ -157,9 +157,9 @@ def test_a_module_runs_on_any_device_and_under_any_mode():
             seen.append(func.__name__.partition(".")[0])
             return func(*args, **kwargs)
 
-    keyrail.add_plugin_folder(Path(keyrail.__file__).parents[2] / "tests/plugins/deferred")
+    keyrail.plugins.add_search_folder(Path(keyrail.__file__).parents[2] / "tests/plugins/deferred")
     module, seen = nn.Sequential(*layers()), []
-    scripted, x = keyrail.script(module, "deferred", fallback="allow"), keyrail.tensor(X)
+    scripted, x = keyrail.script(module, device="deferred", fallback="allow"), keyrail.tensor(X)
     x = x.to("deferred")
 
     with Record():

@@ -21,7 +21,7 @@ pytestmark = pytest.mark.filterwarnings("error:.*(runs in PyTorch|on every call)
 
 @pytest.fixture(scope="module", autouse=True)
 def devices():
-    keyrail.add_plugin_folder(BUILD / "tests/plugins/deferred")
+    keyrail.plugins.add_search_folder(BUILD / "tests/plugins/deferred")
     for device in DEVICES:
         keyrail.ones(1).to(device)
 
@@ -141,7 +141,7 @@ def test_writes_aliases_and_strides_are_pytorchs():
 
 
 def test_weights_are_placed_once_for_each_device_and_freed_with_the_model(uploads):
-    from keyrail.torch_backend import _weights
+    from keyrail._torch_backend import _weights
 
     model, x = nn.Sequential(nn.Linear(4, 4)), torch.randn(2, 4)
     for device in DEVICES * 2:

@@ -20,7 +20,7 @@ def fixtures():
 def test_plugins():
     """Makes the operators in `probe` and the device `deferred` available."""
     for name in ("probe", "deferred"):
-        keyrail.add_plugin_folder(BUILD / "tests/plugins" / name)
+        keyrail.plugins.add_search_folder(BUILD / "tests/plugins" / name)
 
 
 @pytest.fixture(autouse=True)

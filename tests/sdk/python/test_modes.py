@@ -347,3 +347,10 @@ def test_bad_options_are_errors(tmp_path):
         keyrail.mode("logging", file=tmp_path / "absent/calls.log")
     with pytest.raises(OSError, match="/dev/full"), keyrail.mode("logging", file="/dev/full"):
         X + X
+
+
+def test_mode_of_a_tensor_is_the_operator_of_that_name():
+    values, indices = keyrail.mode(keyrail.tensor([[1, 7, 7], [2, 2, 5]]), dim=1)
+    assert (values.tolist(), indices.shape) == ([7, 2], (2,))
+    with pytest.raises(TypeError, match="given by name"):
+        keyrail.mode("logging", "dispatch")

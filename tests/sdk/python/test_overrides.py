@@ -182,10 +182,10 @@ def test_every_operator_and_method_is_listed_and_can_be_overridden():
         return {n for n, m in members.items() if inspect.isroutine(m) and m not in known}
 
     assert unlisted(keyrail.Tensor) == {"as_subclass"}
-    assert unlisted(functional) == {"choice", "function", "overridable"}
+    assert unlisted(functional) == set()
     # None of these computes on a tensor.
     assert unlisted(keyrail) == {
-        *("add_plugin_folder", "broadcast_shapes", "from_dlpack", "from_numpy", "is_tensor"),
+        *("broadcast_shapes", "from_dlpack", "from_numpy", "is_tensor"),
         *("get_default_dtype", "get_num_threads", "set_num_threads", "set_printoptions"),
         *("inference_mode", "is_grad_enabled", "no_grad", "set_grad_enabled", "manual_seed"),
         *("load", "mode", "no_dispatch", "no_function", "no_names", "no_subclass"),

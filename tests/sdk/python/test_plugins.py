@@ -16,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*has no kernel for")
 @pytest.fixture
 def install(tmp_path):
     """Puts a library of tests/plugins, as a new file, in a folder that was read while empty."""
-    keyrail.add_plugin_folder(tmp_path)
+    keyrail.plugins.add_search_folder(tmp_path)
     plugins.installed()
     names = set()
 

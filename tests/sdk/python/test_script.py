@@ -259,12 +259,12 @@ def test_a_script_runs_on_any_device_and_under_any_mode(test_plugins):
     def f(x: Tensor) -> Tensor:
         return keyrail.relu(x)
 
-    on_device = keyrail.script(f, "deferred", fallback="allow")(X)
+    on_device = keyrail.script(f, device="deferred", fallback="allow")(X)
     with Functions() as functions, Kernels() as kernels:
         keyrail.script(f)(X)
 
     assert (on_device.device.type, on_device.tolist()) == ("deferred", [[1, 0], [3, 4]])
-    assert keyrail.script(f, "meta")(X.to("meta")).shape == (2, 2)
+    assert keyrail.script(f, device="meta")(X.to("meta")).shape == (2, 2)
     assert [name.partition(".")[0] for name in functions.seen + kernels.seen] == ["relu", "relu"]
 
 

@@ -9,7 +9,7 @@ from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from .. import _types
-from ..model import LEAF, OBJECT, _Codec
+from .._model import LEAF, OBJECT, _Codec
 from . import _annotations, _callbacks, _objects, _pytorch
 from ._classes import Class, entry_points, is_interface, methods_of
 from ._descriptions import CONSTANT, FUNCTION, TYPE, Description, qualified_name

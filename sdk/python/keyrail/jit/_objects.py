@@ -6,7 +6,7 @@ import enum
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import TYPE_CHECKING, Any
 
-from .. import _C, _registry, _types, ops
+from .. import _C, _ops, _registry, _types
 from . import _annotations, _pytorch
 from ._classes import Class
 from ._descriptions import (
@@ -109,9 +109,9 @@ def _operator(value: Any) -> Description | None:
     """Also the objects that hold operators."""
     if value is _registry.aten:
         return builtin("torch.ops.aten")
-    if isinstance(value, ops.Namespace):
+    if isinstance(value, _ops.Namespace):
         return builtin(f"torch.ops.{value._name}")
-    if isinstance(value, _C.Function | ops.OverloadPacket):
+    if isinstance(value, _C.Function | _ops.OverloadPacket):
         return builtin(f"torch.ops.{value}" if "." in str(value) else f"torch.{value}")
     if _pytorch.is_a(value, "_ops._OpNamespace"):
         return builtin(f"torch.ops.{value.name}")

@@ -8,16 +8,13 @@ from types import FunctionType
 from typing import Any, TypeVar, overload
 
 from .. import _C, _types
-from ..model import Model, options_for
+from .._model import Model, options_for
 
 _Class = TypeVar("_Class", bound=type)
 
 
 class ScriptModule(Model):
     """A compiled module or object, with state of its own."""
-
-    def graph(self, method: str = "forward") -> str:
-        return self.method(method).graph()
 
 
 class ScriptFunction(ScriptModule):
@@ -29,8 +26,9 @@ class ScriptFunction(ScriptModule):
 @overload
 def script(  # type: ignore[overload-overlap]
     source: _Class,
-    device: _types.device | str | None = None,
+    /,
     *,
+    device: _types.device | str | None = None,
     threads: int | None = None,
     fallback: str = "warn",
     optimize: bool = True,
@@ -38,16 +36,18 @@ def script(  # type: ignore[overload-overlap]
 @overload
 def script(
     source: object,
-    device: _types.device | str | None = None,
+    /,
     *,
+    device: _types.device | str | None = None,
     threads: int | None = None,
     fallback: str = "warn",
     optimize: bool = True,
 ) -> ScriptModule: ...
 def script(
     source: Any,
-    device: _types.device | str | None = None,
+    /,
     *,
+    device: _types.device | str | None = None,
     threads: int | None = None,
     fallback: str = "warn",
     optimize: bool = True,

@@ -1,6 +1,6 @@
 """The functions of neural networks, and the mark for a weight."""
 
 from . import functional
-from .parameter import Parameter
+from ._parameter import Parameter
 
 __all__ = ["Parameter", "functional"]

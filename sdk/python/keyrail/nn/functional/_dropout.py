@@ -2,10 +2,19 @@
 
 from __future__ import annotations
 
+from ..._overrides import overridable
 from ..._registry import aten
 from ..._tensor import Tensor
 from ...errors import InvalidValueError
-from ...overrides import overridable
+
+__all__ = [
+    "alpha_dropout",
+    "dropout",
+    "dropout1d",
+    "dropout2d",
+    "dropout3d",
+    "feature_alpha_dropout",
+]
 
 
 @overridable

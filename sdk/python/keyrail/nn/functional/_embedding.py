@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from ..._functions import choice
+from ..._overrides import overridable
 from ..._registry import aten, function
 from ..._tensor import Tensor
 from ...errors import InvalidValueError, OutOfRangeError
-from ...overrides import overridable
+
+__all__ = ["embedding", "embedding_bag", "one_hot"]
 
 one_hot = function("one_hot")
 

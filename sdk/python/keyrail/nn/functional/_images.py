@@ -7,10 +7,22 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..._functions import choice
+from ..._overrides import overridable
 from ..._registry import Sizes, aten, function
 from ..._tensor import Tensor
 from ...errors import InvalidValueError
-from ...overrides import overridable
+
+__all__ = [
+    "affine_grid",
+    "channel_shuffle",
+    "fold",
+    "grid_sample",
+    "interpolate",
+    "pad",
+    "pixel_shuffle",
+    "pixel_unshuffle",
+    "unfold",
+]
 
 channel_shuffle = function("channel_shuffle")
 pixel_shuffle = function("pixel_shuffle")

@@ -4,10 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..._overrides import overridable
 from ..._registry import Sizes, aten, function
 from ..._tensor import Tensor
 from ...errors import InvalidValueError
-from ...overrides import overridable
+
+__all__ = [
+    "batch_norm",
+    "bilinear",
+    "conv1d",
+    "conv2d",
+    "conv3d",
+    "conv_transpose1d",
+    "conv_transpose2d",
+    "conv_transpose3d",
+    "cosine_similarity",
+    "group_norm",
+    "instance_norm",
+    "layer_norm",
+    "linear",
+    "local_response_norm",
+    "normalize",
+    "pairwise_distance",
+    "pdist",
+    "rms_norm",
+    "scaled_dot_product_attention",
+]
 
 linear = function("linear")
 bilinear = function("bilinear")

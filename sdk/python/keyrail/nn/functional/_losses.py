@@ -11,10 +11,33 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..._functions import choice
+from ..._overrides import overridable
 from ..._registry import aten
 from ..._tensor import Tensor
 from ...errors import InvalidValueError
-from ...overrides import overridable
+
+__all__ = [
+    "binary_cross_entropy",
+    "binary_cross_entropy_with_logits",
+    "cosine_embedding_loss",
+    "cross_entropy",
+    "ctc_loss",
+    "gaussian_nll_loss",
+    "hinge_embedding_loss",
+    "huber_loss",
+    "kl_div",
+    "l1_loss",
+    "margin_ranking_loss",
+    "mse_loss",
+    "multi_margin_loss",
+    "multilabel_margin_loss",
+    "multilabel_soft_margin_loss",
+    "nll_loss",
+    "poisson_nll_loss",
+    "smooth_l1_loss",
+    "soft_margin_loss",
+    "triplet_margin_loss",
+]
 
 
 def _code(reduction: str) -> Any:

@@ -23,15 +23,23 @@ class _Unchanged(ContextDecorator):
 
 
 @overload
-def no_grad(mode: bool = True) -> _Unchanged: ...
+def no_grad() -> _Unchanged: ...
 @overload
-def no_grad(mode: _Function) -> _Function: ...
-def no_grad(mode: Any = True) -> Any:
+def no_grad(function: _Function, /) -> _Function: ...
+def no_grad(function: Any = None, /) -> Any:
     """A context manager and a decorator that changes nothing."""
+    if not (function is None or callable(function)):
+        raise TypeError(f"no_grad takes only a function to decorate, not {function!r}")
+    return _Unchanged() if function is None else function
+
+
+@overload
+def inference_mode(mode: bool = True) -> _Unchanged: ...
+@overload
+def inference_mode(mode: _Function) -> _Function: ...
+def inference_mode(mode: Any = True) -> Any:
+    """The same as `no_grad`, whether it is switched on or off."""
     return mode if callable(mode) else _Unchanged()
-
-
-inference_mode = no_grad
 
 
 def set_grad_enabled(mode: bool) -> _Unchanged:

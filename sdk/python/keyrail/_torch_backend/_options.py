@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from .. import _C, _types
 from .._functions import choice
-from ..model import FALLBACKS
+from .._model import FALLBACKS
 
 
 class Options(NamedTuple):

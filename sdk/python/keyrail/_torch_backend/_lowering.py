@@ -17,7 +17,7 @@ from torch.fx import Graph, GraphModule, Node
 from torch.fx.node import map_aggregate
 from torch.utils._pytree import tree_leaves
 
-from ..model import FALLBACKS
+from .._model import FALLBACKS
 from . import _transfers, _weights
 from ._operators import CONSTANTS, counterpart, is_random
 from ._options import Options

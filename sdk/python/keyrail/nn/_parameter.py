@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from .._autograd import refuse_gradients
 from .._tensor import Tensor
-from ..autograd import refuse_gradients
 
 
 class Parameter(Tensor):

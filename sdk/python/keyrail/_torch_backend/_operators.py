@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from .. import _registry, _types, ops
+from .. import _ops, _registry, _types
 
 CONSTANTS: dict[object, object] = {
     **{getattr(torch, dtype._name.removesuffix("_")): dtype for dtype in _types.DTYPES},
@@ -38,7 +38,7 @@ def counterpart(operator: object) -> Callable[..., Any] | None:
         base, ()
     ):
         return None
-    return ops._overload(name)
+    return _ops.overload(name)
 
 
 def is_random(operator: object) -> bool:

@@ -154,6 +154,9 @@ class Model(_Module):
     def methods(self) -> list[str]:
         return self._model.methods()
 
+    def graph(self, method: str = "forward") -> str:
+        return self.method(method).graph()
+
     def extra_files(self) -> dict[str, bytes]:
         """The files that were saved with the model."""
         return {name: self._model.extra_file(name) for name in self._model.extra_files()}
