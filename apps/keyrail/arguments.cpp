@@ -29,7 +29,7 @@ void require_file_or_literal(const std::string& word) {
 
 void read_file(const std::string& path, std::vector<Argument>& arguments) {
   const TensorFile file = read_tensor_file(path);
-  if (file.format == TensorFormat::npy) {
+  if (file.format == FileFormat::npy) {
     return arguments.push_back({file.tensors.begin()->second, printable(path)});
   }
   // A file that counts from 0 carries on where the tensors before it ended.

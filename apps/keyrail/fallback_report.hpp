@@ -1,7 +1,7 @@
 // What a run left to the host, and the kernels that would end that.
 #pragma once
 
-#include <keyrail/json_writer.hpp>
+#include <keyrail/detail/json_writer.hpp>
 
 namespace keyrail::cli {
 

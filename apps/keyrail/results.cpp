@@ -104,7 +104,7 @@ void check_results_fit(const std::string& path, const Method& method) {
 }
 
 void save_results(const std::string& path, const Output& output) {
-  NamedTensors tensors;
+  FileTensors tensors;
   FileMetadata metadata;
   std::vector<std::string> paths;
   find_paths(output.raw(), "output", paths);

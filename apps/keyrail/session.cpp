@@ -57,9 +57,9 @@ Model Session::load() {
                         .wrap_weights = options_.wrap_weights,
                         .optimize = !options_.no_optimize};
   if (progress_.enabled() && !environment_sets_modes()) {
-    settings.progress = [this](Stage stage, uint64_t done, uint64_t total) {
-      if (stage == Stage::load || show_calls_) {
-        progress_.update(stage == Stage::load ? "loading" : "running", done, total);
+    settings.progress = [this](ModelStage stage, uint64_t done, uint64_t total) {
+      if (stage == ModelStage::load || show_calls_) {
+        progress_.update(stage == ModelStage::load ? "loading" : "running", done, total);
       }
     };
   }

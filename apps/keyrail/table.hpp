@@ -1,7 +1,7 @@
 // The two forms of a listing.
 #pragma once
 
-#include <keyrail/json_writer.hpp>
+#include <keyrail/detail/json_writer.hpp>
 
 namespace keyrail::cli {
 

@@ -1,8 +1,8 @@
 // Quantities and sets of dtypes, as the listings write them.
 #pragma once
 
+#include <keyrail/detail/json_writer.hpp>
 #include <keyrail/dtype.hpp>
-#include <keyrail/json_writer.hpp>
 
 namespace keyrail::cli {
 

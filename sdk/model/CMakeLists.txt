@@ -13,6 +13,8 @@ target_link_libraries(keyrail_model_objects PUBLIC Keyrail::host nlohmann_json::
 keyrail_reuse_sdk_headers(keyrail_model_objects)
 
 add_library(keyrail_model SHARED)
+set_target_properties(keyrail_model PROPERTIES SOVERSION 1
+                      LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_libraries(keyrail_model PUBLIC Keyrail::host PRIVATE keyrail_model_objects)
 target_link_options(keyrail_model PRIVATE
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

@@ -37,8 +37,8 @@ void start_clumsy(kr::Plugin& plugin) {
                           create};
     kr::check(kr::api().add_mode(plugin.raw(), &def));
   }
-  kr::TensorType::define({.name = "Overriding", .override = {misbehave, nullptr}}, plugin.raw());
-  kr::TensorType::define({.name = "Wrapping", .dispatch = {misbehave, nullptr}}, plugin.raw());
+  plugin.add_type({.name = "Overriding", .override = {misbehave, nullptr}});
+  plugin.add_type({.name = "Wrapping", .dispatch = {misbehave, nullptr}});
 }
 
 const std::pair<const char*, Misdeed> misdeeds[] = {

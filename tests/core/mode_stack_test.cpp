@@ -146,14 +146,11 @@ TEST_CASE("enable fails while another mode is active, unless told to take its pl
 
 TEST_CASE("a subclass with a handler can be enabled as a mode, and nothing without one can") {
   static int calls = 0;
-  auto def = kr::sized<kr_type_def>();
-  def.name = "Counting";
-  def.override = kr::closure([](kr::Call& call) {
+  const kr_closure count = kr::closure([](kr::Call& call) {
     ++calls;
     return call.proceed();
   });
-  uint32_t type = 0;
-  kr::check(kr::api().add_type(nullptr, &def, &type));
+  const auto type = kr::TensorType::define({.name = "Counting", .override = count});
 
   const auto enabled = kr::enable_mode(ModeRef::of_type(type, Level::function));
   const auto again = kr::enable_mode(ModeRef::of_type(type, Level::function));
@@ -162,7 +159,7 @@ TEST_CASE("a subclass with a handler can be enabled as a mode, and nothing witho
 
   CHECK(error_of([&] { ModeRef::of_type(type, Level::dispatch); }) ==
         Contains("Counting cannot be a dispatch mode"));
-  CHECK(error_of([] { ModeRef::of_type(0, Level::function); }) == Contains("no tensor type"));
+  CHECK(error_of([] { ModeRef::of_type({}, Level::function); }) == Contains("no tensor type"));
   CHECK(error_of([] { kr::enable_mode(ModeRef("no_dispatch")).leave(); }) ==
         Contains("has no handler"));
 }

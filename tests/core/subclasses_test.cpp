@@ -53,7 +53,7 @@ uint32_t wrapper(std::span<const char* const> claimed) {
 
 kr_key_set install_key(const char* name, const char* before, const char* after) {
   install(name, kr::text(R"("provides": {"keys": [")", name, "\"]}"), [=](kr::Plugin& plugin) {
-    plugin.add_key({sizeof(kr_key_def), 0, name, before, after, noting(name, false)});
+    plugin.add_key({name, before, after, noting(name, false)});
   });
   kr_key_set key = 0;
   kr::check(kr::api().find_key(name, &key));

@@ -27,7 +27,7 @@ void add_operators() {
 void add_script(const char* path, const char* inputs_path) {
   const kr::Method forward = kr::Model::load(path, {.threads = 1}).method();
   std::vector<kr::Value> inputs;
-  const kr::NamedTensors tensors = kr::read_tensor_file(inputs_path).tensors;
+  const kr::FileTensors tensors = kr::read_tensor_file(inputs_path).tensors;
   while (inputs.size() < tensors.size()) {
     // The file holds an int as a tensor with no dimensions.
     const kr::Tensor& tensor = tensors.at(std::to_string(inputs.size()));

@@ -1,6 +1,6 @@
 #include "report/formats.hpp"
 
-#include <keyrail/json_writer.hpp>
+#include <keyrail/detail/json_writer.hpp>
 
 namespace keyrail::conform {
 namespace {

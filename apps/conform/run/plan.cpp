@@ -15,7 +15,7 @@ namespace {
 
 void survey_device(const Options& options, const cli::Send& send) {
   const Device device = options.device.empty() ? Device() : Device(options.device);
-  if ((device.backend().flags & KR_BACKEND_NO_DATA) != 0) {
+  if (!device.has_data()) {
     fail(ErrorKind::unsupported, "tensors on ", device, " have no elements to check");
   }
   send({device.name(), Device().name()});

@@ -62,7 +62,7 @@ int main(int argc, char** argv) {
   kr_status status = kr_tensor_file_read(argv[2], &file);
   if (status == KR_OK) {
     size_t count = 0;
-    const kr_named_tensor* images = kr_tensor_file_tensors(file, &count);
+    const kr_file_tensor* images = kr_tensor_file_tensors(file, &count);
     status = count == 1 ? KR_OK : kr->fail(KR_ERROR_VALUE, "expected a file with one image");
     for (int i = 3; status == KR_OK && i < argc; ++i) {
       status = run_on(argv[i], argv[1], images[0].tensor);

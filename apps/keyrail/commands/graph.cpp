@@ -2,7 +2,7 @@
 #include "console.hpp"
 #include "session.hpp"
 
-#include <keyrail/json_writer.hpp>
+#include <keyrail/detail/json_writer.hpp>
 
 namespace keyrail::cli {
 namespace {

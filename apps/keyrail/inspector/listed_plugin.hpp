@@ -1,8 +1,8 @@
 // One plugin: finding it by what the user typed, and the words and JSON that every listing shares.
 #pragma once
 
+#include <keyrail/detail/json_writer.hpp>
 #include <keyrail/inspect.hpp>
-#include <keyrail/json_writer.hpp>
 
 namespace keyrail::cli {
 

@@ -49,7 +49,7 @@ Tensor tensor_of(DType dtype, std::string_view word, Device device) {
   }
   std::vector<int64_t> sizes(values->size());
   std::ranges::transform(*values, sizes.begin(), [](const Value& x) { return x.as<int64_t>(); });
-  if ((device.backend().flags & KR_BACKEND_NO_DATA) != 0) {
+  if (!device.has_data()) {
     return Tensor::empty(sizes, dtype, device);
   }
   const int fill = is_floating(dtype) || is_complex(dtype) ? 1 : 0;

@@ -1,8 +1,8 @@
 // Tries each library in a child process, and tells this process's core which ones not to load.
 #pragma once
 
+#include <keyrail/detail/json_writer.hpp>
 #include <keyrail/inspect.hpp>
-#include <keyrail/json_writer.hpp>
 
 #include <map>
 

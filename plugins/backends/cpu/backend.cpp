@@ -26,11 +26,8 @@ class CpuBackend : public Backend {
 
   uint32_t flags() const override { return KR_BACKEND_POINTERS; }
 
-  kr_device_info describe(uint32_t /*index*/) override {
-    auto info = sized<kr_device_info>();
-    info.description = description_.c_str();
-    info.memory_bytes = physical_memory();
-    return info;
+  DeviceInfo describe(uint32_t /*index*/) override {
+    return {.description = description_.c_str(), .memory_bytes = physical_memory()};
   }
 
  private:

@@ -22,9 +22,7 @@ Descriptor::Descriptor(cudnnBackendDescriptorType_t kind) {
   cudnnBackendDescriptor_t raw = nullptr;
   cudnn().check(cudnn().create(kind, &raw));
   raw_.reset(raw, [](cudnnBackendDescriptor_t descriptor) {
-    if (guarded([&] { cudnn().check(cudnn().destroy(descriptor)); }) != KR_OK) {
-      api().warn(api().last_error()->message);
-    }
+    warn_on_failure([&] { cudnn().check(cudnn().destroy(descriptor)); });
   });
 }
 

@@ -16,10 +16,8 @@ class MetaBackend : public Backend {
             uint64_t /*nbytes*/) noexcept override {}
   void copy(uint32_t /*index*/, const kr_copy& /*copy*/) override {}
 
-  kr_device_info describe(uint32_t /*index*/) override {
-    auto info = sized<kr_device_info>();
-    info.description = "shapes and dtypes only";
-    return info;
+  DeviceInfo describe(uint32_t /*index*/) override {
+    return {.description = "shapes and dtypes only"};
   }
 };
 

@@ -1,5 +1,6 @@
 // The compare mode. compare.keyrail.json describes its options.
 #include <keyrail/call_text.hpp>
+#include <keyrail/discovery.hpp>
 #include <keyrail/each_tensor.hpp>
 #include <keyrail/elements.hpp>
 #include <keyrail/mode_options.hpp>
@@ -46,9 +47,8 @@ bool is_written(const kr_argument* argument) {
 
 // Views and the like need no backend, and `empty` gives no elements to compare.
 bool is_backend_work(const Call& call) {
-  auto route = sized<kr_route>();
-  check(api().find_route(call.op().raw(), call.device().raw(), KR_ALL_DTYPES, &route));
-  return route.kind != KR_ROUTE_ANY_DEVICE || call.op().name() == "compiled::part";
+  return route(call.op(), call.device()).kind != RouteKind::any_device ||
+         call.op().name() == "compiled::part";
 }
 
 std::string quoted_for_shell(std::string_view word) {
@@ -86,7 +86,7 @@ class Compare : public Mode {
         stops_(option(options, "action") == "stop"),
         folder_(folder_option(options)),
         ignored_(option(options, "ignore")) {
-    if ((reference_.backend().flags & KR_BACKEND_NO_DATA) != 0) {
+    if (!reference_.has_data()) {
       fail(ErrorKind::value, reference_, " cannot be the reference: its tensors have no elements");
     }
     for (const char* name : {"reference", "rtol", "atol"}) {
@@ -130,7 +130,7 @@ class Compare : public Mode {
 
  private:
   bool can_compare(const Call& call) const {
-    bool is_readable = (call.device().backend().flags & KR_BACKEND_NO_DATA) == 0;
+    bool is_readable = call.device().has_data();
     for_each_tensor(call.args(), [&](const Tensor& x) { is_readable &= has_elements(x); });
     return is_readable && call.device() != reference_ && !call.op().is(KR_OP_RANDOM) &&
            !ignored_.match(call.op()) && is_backend_work(call);

@@ -1,8 +1,8 @@
 // A plugin does not link to the model library, so this writes the little of safetensors it needs.
 #include "saved_call.hpp"
 
+#include <keyrail/detail/json_writer.hpp>
 #include <keyrail/elements.hpp>
-#include <keyrail/json_writer.hpp>
 
 #include <unistd.h>
 #include <algorithm>

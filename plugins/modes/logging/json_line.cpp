@@ -1,5 +1,7 @@
 #include "log_line.hpp"
 
+#include <keyrail/subclass.hpp>
+
 namespace keyrail::logging {
 namespace {
 
@@ -18,10 +20,10 @@ Json tensor_to_json(const Tensor& tensor) {
   Json::Members members = {{"dtype", name_of(tensor.dtype())},
                            {"sizes", array_of(tensor.sizes())},
                            {"device", tensor.device().name()}};
-  if (const kr_type_def* type = api().type(tensor.raw()->type)) {
-    members.emplace_back("type", type->name);
+  if (const TensorType type = TensorType::of(tensor); type != TensorType()) {
+    members.emplace_back("type", type.name());
   }
-  if (api().tensor_names(tensor.raw()) != nullptr) {
+  if (tensor.has_names()) {
     std::vector<Json> names;
     for (const std::string& name : tensor.names()) {
       names.push_back(name.empty() ? Json() : Json(name));

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <keyrail/call_text.hpp>
-#include <keyrail/json_writer.hpp>
+#include <keyrail/detail/json_writer.hpp>
 
 namespace keyrail::logging {
 

@@ -3,7 +3,7 @@
 #include "named_call.hpp"
 #include "operators.hpp"
 
-#include <keyrail/mode_stack.hpp>
+#include <keyrail/plugin.hpp>
 
 namespace keyrail::names {
 namespace {
@@ -28,9 +28,8 @@ kr_status handle(void* /*state*/, const kr_call* raw, const kr_value* args, kr_v
 }  // namespace keyrail::names
 
 KEYRAIL_PLUGIN(plugin) {
-  auto key = keyrail::sized<kr_key_def>();
-  key.name = "names";
-  key.handler.function = keyrail::names::handle;
-  keyrail::check(keyrail::modes_api().add_switch(plugin.raw(), "no_names", plugin.add_key(key)));
+  const kr_key_set key =
+      plugin.add_key({.name = "names", .handler = {keyrail::names::handle, nullptr}});
+  plugin.add_switch("no_names", key);
   keyrail::names::add_operators(plugin);
 }

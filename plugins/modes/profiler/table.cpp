@@ -1,6 +1,6 @@
 #include "table.hpp"
 
-#include <keyrail/json_writer.hpp>
+#include <keyrail/detail/json_writer.hpp>
 
 #include <algorithm>
 #include <array>

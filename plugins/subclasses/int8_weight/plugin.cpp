@@ -73,7 +73,7 @@ Tensor quantized(const Tensor& matrix) {
     copy_(narrow(weight.scale, 0, first, count), scale);
     copy_(narrow(weight.values, 0, first, count), clamp_(nan_to_num(steps), -127, 127));
   });
-  const bool has_data = (matrix.device().backend().flags & KR_BACKEND_NO_DATA) == 0;
+  const bool has_data = matrix.device().has_data();
   if (has_data && !all(isfinite(weight.scale)).item().to<bool>()) {
     fail(ErrorKind::value, matrix, " holds a NaN or an infinity, which int8 cannot");
   }
@@ -189,7 +189,7 @@ void start(const Plugin& plugin) {
   for (const auto& [name, serve] : served) {
     options.operators.push_back(name);
   }
-  type = TensorType::define(options, plugin.raw());
+  type = plugin.add_type(options);
   plugin.add_operator("int8_weight::wrap(Tensor matrix) -> Tensor",
                       {.decomposition = closure(wrap)});
 }

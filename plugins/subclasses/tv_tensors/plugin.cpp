@@ -53,10 +53,9 @@ std::string set_return_type(std::string_view given) {
 }
 
 void start(const Plugin& plugin) {
-  types.base =
-      TensorType::define({.name = "TVTensor", .override = {handle, nullptr}}, plugin.raw());
+  types.base = plugin.add_type({.name = "TVTensor", .override = {handle, nullptr}});
   const auto derive = [&](const char* name) {
-    return TensorType::define({.name = name, .base = types.base}, plugin.raw());
+    return plugin.add_type({.name = name, .base = types.base});
   };
   types.image = derive("Image");
   types.video = derive("Video");

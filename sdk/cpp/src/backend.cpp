@@ -6,6 +6,13 @@ namespace {
 Backend& self(void* state) { return *static_cast<Backend*>(state); }
 AsyncBackend& queued(void* state) { return static_cast<AsyncBackend&>(self(state)); }
 
+kr_device_info to_raw(const DeviceInfo& info) {
+  auto raw = sized<kr_device_info>();
+  raw.description = info.description;
+  raw.memory_bytes = info.memory_bytes;
+  return raw;
+}
+
 void add_streams(kr_backend& table) {
   table.stream_wait = [](void* state, uint32_t index, kr_stream stream) {
     return guarded([&] { queued(state).stream_wait(index, stream); });
@@ -29,14 +36,8 @@ void add_streams(kr_backend& table) {
 
 }  // namespace
 
-kr_device_info Backend::describe(uint32_t /*index*/) {
-  auto info = sized<kr_device_info>();
-  info.description = "";
-  return info;
-}
-
 Tensor Backend::unpack(kr_stream /*stream*/, const Tensor& packed) {
-  fail(ErrorKind::unsupported, "this backend cannot unpack layout ", packed.raw()->layout);
+  fail(ErrorKind::unsupported, "this backend cannot unpack layout ", packed.layout());
 }
 
 kr_backend detail::table_of(Backend& backend, const char* name) {
@@ -55,7 +56,7 @@ kr_backend detail::table_of(Backend& backend, const char* name) {
     return guarded([&] { self(state).copy(index, *copy); });
   };
   table.describe = [](void* state, uint32_t index, kr_device_info* info) {
-    return guarded([&] { write_sized(*info, self(state).describe(index)); });
+    return guarded([&] { write_sized(*info, to_raw(self(state).describe(index))); });
   };
   table.unpack = [](void* state, kr_stream stream, const kr_tensor* packed, kr_tensor** out) {
     auto* const raw = const_cast<kr_tensor*>(packed);

@@ -6,6 +6,9 @@
 namespace keyrail {
 
 void Results::take_several(kr_value* slots) {
+  if (size_ > KR_MAX_RESULTS) {
+    fail(ErrorKind::unsupported, "a call has at most ", KR_MAX_RESULTS, " results, not ", size_);
+  }
   for (size_t i = 0; i < size_; ++i) {
     move(slots[i], slots_[i]);
   }

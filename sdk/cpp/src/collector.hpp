@@ -30,6 +30,8 @@ class Collector {
   kr_status status_ = KR_OK;
 };
 
+inline Operator to_operator(const kr_operator* op) { return Operator(op); }
+
 inline PluginInfo to_plugin_info(const kr_plugin_info* info) {
   return {.name = info->name,
           .version = info->version,

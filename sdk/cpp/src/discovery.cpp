@@ -8,7 +8,6 @@ namespace keyrail {
 namespace {
 
 std::string to_text(const char* text) { return text; }
-Operator to_operator(const kr_operator* op) { return Operator(op); }
 
 }  // namespace
 
@@ -16,6 +15,12 @@ std::string_view name_of(PluginStatus status) {
   constexpr std::array<std::string_view, 5> names = {"ok", "unavailable", "invalid", "shadowed",
                                                      "disabled"};
   return name_among(names, status);
+}
+
+std::string_view name_of(Provision what) {
+  constexpr std::array<std::string_view, 6> names = {"devices", "kernels", "operators",
+                                                     "modes",   "types",   "keys"};
+  return name_among(names, what);
 }
 
 std::string_view name_of(RouteKind kind) {

@@ -32,6 +32,12 @@ std::string_view name_of(DType dtype) {
   return "unknown dtype";
 }
 
+void detail::unknown_dtype(DType dtype) {
+  fail(ErrorKind::unsupported, "the dtype numbered ", static_cast<kr_dtype>(dtype),
+       " is unknown to the Keyrail that this code was built with, which has ABI ", KR_ABI_MAJOR,
+       ".", KR_ABI_MINOR);
+}
+
 void append(std::string& out, DType dtype) { out += name_of(dtype); }
 
 }  // namespace keyrail

@@ -6,12 +6,12 @@ namespace keyrail {
 namespace {
 
 Tensor strided(const Tensor& tensor) {
-  if (tensor.raw()->layout == KR_LAYOUT_STRIDED) {
+  if (tensor.layout() == KR_LAYOUT_STRIDED) {
     return tensor;
   }
   const kr_backend& backend = tensor.device().backend();
   if (backend.unpack == nullptr) {
-    fail(ErrorKind::unsupported, tensor.device(), " cannot unpack layout ", tensor.raw()->layout);
+    fail(ErrorKind::unsupported, tensor.device(), " cannot unpack layout ", tensor.layout());
   }
   const kr_scope& scope = *api().scope();
   const bool has_stream = Device(scope.stream_device) == tensor.device();
@@ -49,8 +49,7 @@ int64_t parts_in(DType dtype) { return is_complex(dtype) ? 2 : 1; }
 }  // namespace
 
 bool has_elements(const Tensor& tensor) {
-  return tensor.raw()->storage != nullptr &&
-         (tensor.device().backend().flags & KR_BACKEND_NO_DATA) == 0;
+  return tensor.raw()->storage != nullptr && tensor.device().has_data();
 }
 
 Tensor copy_with_strides(const Tensor& tensor, Device device) {
@@ -60,7 +59,7 @@ Tensor copy_with_strides(const Tensor& tensor, Device device) {
   const Tensor source = strided(tensor);
   Tensor copy = Tensor::empty(source.sizes(), source.strides(), source.dtype(), device);
   if (source.numel() > 0) {
-    copy.storage().copy_from(source.storage(), reach_of(source), source.raw()->byte_offset);
+    copy.storage().copy_from(source.storage(), reach_of(source), source.byte_offset());
     source.device().synchronize();
     device.synchronize();
   }
@@ -68,8 +67,8 @@ Tensor copy_with_strides(const Tensor& tensor, Device device) {
 }
 
 Tensor flat_elements(const Tensor& tensor) {
-  const bool is_readable = has_elements(tensor) && tensor.device().is_host() &&
-                           tensor.raw()->layout == KR_LAYOUT_STRIDED;
+  const bool is_readable =
+      has_elements(tensor) && tensor.device().is_host() && tensor.layout() == KR_LAYOUT_STRIDED;
   const Tensor source = is_readable ? tensor : copy_with_strides(tensor, Device());
   const int64_t parts = parts_in(source.dtype());
   const DType dtype = real_dtype(source.dtype());

@@ -16,7 +16,10 @@ namespace detail {
 
 void throw_error(ErrorKind kind, std::string&& message) { throw Error(kind, std::move(message)); }
 
-void throw_last_error() {
+void throw_failure(kr_status status) {
+  if (status != KR_FAILED) {
+    fail(ErrorKind::runtime, "a function returned ", status, ", which is no known status");
+  }
   const kr_error& error = *api().last_error();
   throw Error(static_cast<ErrorKind>(error.kind), error.message, error.plugin, error.op);
 }

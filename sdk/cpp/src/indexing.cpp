@@ -3,9 +3,9 @@
 namespace keyrail {
 namespace {
 
-Dims broadcast_sizes(const std::vector<Selection::Indexed>& indexed) {
+Dims broadcast_sizes(const std::vector<IndexSelection::Indexed>& indexed) {
   Dims sizes;
-  for (const Selection::Indexed& item : indexed) {
+  for (const IndexSelection::Indexed& item : indexed) {
     while (sizes.length() < item.index.dim()) {
       sizes.insert(0, 1);
     }
@@ -25,7 +25,7 @@ Dims broadcast_sizes(const std::vector<Selection::Indexed>& indexed) {
 
 }  // namespace
 
-Selection::Selection(const Tensor& self, TensorList indices) {
+IndexSelection::IndexSelection(const Tensor& self, TensorList indices) {
   if (indices.length() > self.dim()) {
     fail(ErrorKind::index, "too many indices for ", self, ": got ", indices.size());
   }

@@ -109,12 +109,6 @@ const kr_inspect_api& inspect_api() {
   return *static_cast<const kr_inspect_api*>(table);
 }
 
-std::string_view name_of(Provision what) {
-  constexpr std::array<std::string_view, 6> names = {"devices", "kernels", "operators",
-                                                     "modes",   "types",   "keys"};
-  return name_among(names, what);
-}
-
 std::string_view name_of(StepKind kind) {
   constexpr std::array<std::string_view, 12> names = {
       "function mode", "override",      "key",           "shape rule", "adapter", "passed over",
@@ -152,9 +146,7 @@ std::vector<CallStep> steps_of(Operator op, Device device) {
 
 Trace::Trace(std::function<void(const CallStep&)> visit) : visit_(std::move(visit)) {
   const auto show = [](void* self, const kr_step* step) {
-    if (guarded([&] { static_cast<Trace*>(self)->visit_(to_step(step)); }) == KR_FAILED) {
-      api().warn(api().last_error()->message);
-    }
+    warn_on_failure([&] { static_cast<Trace*>(self)->visit_(to_step(step)); });
   };
   inspect_api().trace(show, this);
 }

@@ -33,9 +33,9 @@ ModeRef::ModeRef(const std::string& name, OwnedMode mode) {
   check(api().mode_wrap(name.c_str(), &instance, &raw_));
 }
 
-ModeRef ModeRef::of_type(uint32_t type, Level level) {
+ModeRef ModeRef::of_type(TensorType type, Level level) {
   ModeRef mode;
-  check(modes_api().of_type(type, static_cast<kr_level>(level), &mode.raw_));
+  check(modes_api().of_type(type.number(), static_cast<kr_level>(level), &mode.raw_));
   return mode;
 }
 

@@ -1,5 +1,7 @@
 #include <keyrail/plugin.hpp>
 
+#include <keyrail/mode_stack.hpp>
+
 namespace keyrail {
 
 void Kernels::add_closure(const char* schema, kr_closure run, const KernelOptions& options) const {
@@ -31,16 +33,19 @@ Device Plugin::add_backend(const char* name, std::unique_ptr<Backend> backend) c
   return first;
 }
 
-kr_key_set Plugin::add_key(const kr_key_def& def) const {
+kr_key_set Plugin::add_key(const KeyOptions& options) const {
+  auto def = sized<kr_key_def>();
+  def.name = options.name;
+  def.before = options.before;
+  def.after = options.after;
+  def.handler = options.handler;
   kr_key_set key = 0;
   check(api().add_key(raw_, &def, &key));
   return key;
 }
 
-uint32_t Plugin::add_type(const kr_type_def& def) const {
-  uint32_t number = 0;
-  check(api().add_type(raw_, &def, &number));
-  return number;
+void Plugin::add_switch(const char* name, kr_key_set excluded) const {
+  check(modes_api().add_switch(raw_, name, excluded));
 }
 
 void Plugin::add_mode(const char* name, OwnedMode (*create)(const ModeOptions&)) const {

@@ -193,9 +193,7 @@ class Elements {
   Notation imaginary_notation_;
 };
 
-bool has_data(const Tensor& tensor) {
-  return tensor.storage() && (tensor.device().backend().flags & KR_BACKEND_NO_DATA) == 0;
-}
+bool has_data(const Tensor& tensor) { return tensor.storage() && tensor.device().has_data(); }
 
 std::string render_elements(const Tensor& tensor, const PrintOptions& options) {
   if (!has_data(tensor)) {
@@ -206,7 +204,7 @@ std::string render_elements(const Tensor& tensor, const PrintOptions& options) {
   }
   const ExcludeKeys no_subclass(KR_KEY_OVERRIDE);
   const Tensor host = tensor.to(Device());
-  const Tensor strided = host.raw()->layout == KR_LAYOUT_STRIDED ? host : host.contiguous();
+  const Tensor strided = host.layout() == KR_LAYOUT_STRIDED ? host : host.contiguous();
   tensor.device().synchronize();
   return Elements(strided, opening_of(tensor).size(), options).render();
 }

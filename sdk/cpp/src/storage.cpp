@@ -1,5 +1,7 @@
 #include <keyrail/storage.hpp>
 
+#include <keyrail/bind.h>
+
 namespace keyrail {
 
 Storage Storage::allocate(Device device, uint64_t nbytes, uint32_t flags) {
@@ -16,6 +18,10 @@ Storage Storage::wrap(Device device, void* handle, uint64_t nbytes, uint32_t fla
   check(api().storage_wrap(device.raw(), handle, nbytes, flags, release,
                            new Owner(std::move(owner)), &storage.raw_));
   return storage;
+}
+
+void Storage::note_write() const {
+  check(static_cast<const kr_bind_api*>(api().extension(KR_BIND_EXTENSION))->note_write(raw_));
 }
 
 }  // namespace keyrail

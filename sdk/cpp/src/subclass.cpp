@@ -1,6 +1,9 @@
 #include <keyrail/overrides.hpp>
 
 #include <keyrail/each_tensor.hpp>
+#include <keyrail/plugin.hpp>
+
+#include "collector.hpp"
 
 namespace keyrail {
 namespace {
@@ -9,7 +12,7 @@ static_assert(sizeof(Field) == sizeof(kr_field));
 
 Tensor read_only(const Tensor& x) {
   const Storage own = x.storage();
-  if (!own || x.raw()->layout != KR_LAYOUT_STRIDED) {
+  if (!own || x.layout() != KR_LAYOUT_STRIDED) {
     return x;
   }
   const Storage lent = Storage::wrap(own.device(), own.handle(), own.nbytes(), KR_STORAGE_READ_ONLY,
@@ -17,15 +20,7 @@ Tensor read_only(const Tensor& x) {
   return Tensor::over(lent, x.dtype(), x.sizes(), x.strides(), x.storage_offset());
 }
 
-// Call keeps its context from all but the classes that derive from it.
-struct OpenCall : Call {
-  explicit OpenCall(const Call& call) : Call(call) {}
-  using Call::raw;
-};
-
-}  // namespace
-
-TensorType TensorType::define(const TypeOptions& options, kr_plugin* plugin) {
+TensorType add_type_for(kr_plugin* plugin, const TypeOptions& options) {
   const kr_type_def def{.struct_size = sizeof(kr_type_def),
                         .base = options.base.number(),
                         .name = options.name.c_str(),
@@ -36,6 +31,14 @@ TensorType TensorType::define(const TypeOptions& options, kr_plugin* plugin) {
   uint32_t number = 0;
   check(api().add_type(plugin, &def, &number));
   return TensorType(number);
+}
+
+}  // namespace
+
+TensorType TensorType::define(const TypeOptions& options) { return add_type_for(nullptr, options); }
+
+TensorType Plugin::add_type(const TypeOptions& options) const {
+  return add_type_for(raw_, options);
 }
 
 std::span<const kr_field> metadata_of(const Tensor& tensor) {
@@ -101,12 +104,9 @@ Results call_unwrapped(const Call& call, TensorType type, Tensor (*unwrap)(const
 }
 
 std::vector<Operator> overridable_functions() {
-  std::vector<Operator> all;
-  const auto keep = [](void* user, const kr_operator* op) {
-    static_cast<std::vector<Operator>*>(user)->emplace_back(op);
-  };
-  check(subclass_api().overridable_functions(keep, &all));
-  return all;
+  Collector<Operator> found;
+  return found.finish(
+      subclass_api().overridable_functions(Collector<Operator>::visit<to_operator>, &found));
 }
 
 Results default_override(Call& call, TensorType type) {
@@ -116,7 +116,7 @@ Results default_override(Call& call, TensorType type) {
 
 Tensor leading_argument(const Call& call, TensorType type) {
   auto* found = const_cast<kr_tensor*>(
-      subclass_api().leading_argument(type.number(), OpenCall(call).raw(), call.args().data()));
+      subclass_api().leading_argument(type.number(), call.raw(), call.args().data()));
   return Tensor::borrow(found);
 }
 

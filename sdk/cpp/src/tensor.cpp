@@ -50,6 +50,12 @@ Tensor Tensor::over(const Storage& storage, DType dtype, IntList sizes) {
   return view(detail::describe(sizes, nullptr, dtype, {}), storage.raw(), 0);
 }
 
+Tensor Tensor::in_layout(const Storage& storage, DType dtype, IntList sizes, uint32_t layout) {
+  kr_tensor_desc desc = detail::describe(sizes, nullptr, dtype, {});
+  desc.layout = layout;
+  return view(desc, storage.raw(), 0);
+}
+
 Tensor Tensor::view_of(kr_storage* storage, DType dtype, IntList sizes, IntList strides,
                        int64_t offset) {
   uint64_t byte_offset = 0;
@@ -89,6 +95,13 @@ void Tensor::set_names(const std::vector<std::string>& names) const {
     pointers.push_back(name.empty() ? nullptr : name.c_str());
   }
   check(api().tensor_set_names(raw_, pointers.data(), pointers.size()));
+}
+
+void Tensor::note_write() const {
+  if (raw_->storage == nullptr) {
+    fail(ErrorKind::type, "a wrapper has no elements of its own");
+  }
+  storage().note_write();
 }
 
 Tensor Tensor::to(DType dtype) const {

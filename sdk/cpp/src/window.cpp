@@ -2,7 +2,8 @@
 
 namespace keyrail {
 
-int64_t along_axis(std::string_view name, IntList list, size_t axis, size_t rank, int64_t least) {
+int64_t detail::along_axis(std::string_view name, IntList list, size_t axis, size_t rank,
+                           int64_t least) {
   if (list.size() != 1 && list.size() != rank) {
     fail(ErrorKind::value, name, " must be one number, or one for each of the ", rank,
          " spatial dimensions, got ", list);
@@ -17,10 +18,10 @@ int64_t along_axis(std::string_view name, IntList list, size_t axis, size_t rank
 Window::Window(size_t rank, IntList kernel, IntList stride, IntList padding, IntList dilation)
     : rank_(rank) {
   for (size_t axis = 0; axis < rank; ++axis) {
-    axes_[axis] = {.kernel = along_axis("the kernel size", kernel, axis, rank, 1),
-                   .stride = along_axis("stride", stride, axis, rank, 1),
-                   .padding = along_axis("padding", padding, axis, rank, 0),
-                   .dilation = along_axis("dilation", dilation, axis, rank, 1)};
+    axes_[axis] = {.kernel = detail::along_axis("the kernel size", kernel, axis, rank, 1),
+                   .stride = detail::along_axis("stride", stride, axis, rank, 1),
+                   .padding = detail::along_axis("padding", padding, axis, rank, 0),
+                   .dilation = detail::along_axis("dilation", dilation, axis, rank, 1)};
   }
 }
 

@@ -1,4 +1,5 @@
 // The functions of <keyrail/model.h>.
+#include "c_arguments.hpp"
 #include "exported_model.hpp"
 #include "files/format.hpp"
 #include "files/mapped_file.hpp"
@@ -14,19 +15,6 @@ using namespace keyrail;
 using namespace keyrail::model;
 
 namespace {
-
-template <class T>
-T* required(T* pointer, std::string_view name) {
-  if (pointer == nullptr) {
-    fail(ErrorKind::value, "`", name, "` must not be NULL");
-  }
-  return pointer;
-}
-
-template <class T>
-std::span<T> span_of(T* items, size_t count, std::string_view name) {
-  return {count > 0 ? required(items, name) : items, count};
-}
 
 void check_format(kr_graph_format format) {
   if (format > KR_GRAPH_JSON) {
@@ -83,7 +71,11 @@ kr_status kr_model_clone(const kr_model* model, kr_model** out) {
   });
 }
 
-void kr_model_cancel(kr_model* model) { model->cancel(); }
+void kr_model_cancel(kr_model* model) {
+  if (model != nullptr) {
+    model->cancel();
+  }
+}
 
 kr_device kr_model_device(const kr_model* model) { return model->settings().device.raw(); }
 

@@ -9,6 +9,10 @@ namespace keyrail::model {
 Settings read_settings(const kr_model_options* given) {
   kr_model_options options{};
   if (given != nullptr) {
+    if (!KR_HAS(kr_model_options, given, flags)) {
+      fail(ErrorKind::value, "the options' struct_size is ", given->struct_size,
+           ": set it to sizeof(kr_model_options)");
+    }
     std::memcpy(&options, given, std::min<size_t>(given->struct_size, sizeof(options)));
   }
   if (options.fallback > KR_FALLBACK_ERROR) {

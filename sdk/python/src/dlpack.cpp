@@ -146,7 +146,7 @@ nb::object to_capsule(nb::handle object, bool versioned, bool is_copy,
   const Tensor& tensor = tensor_from(object);
   const kr_storage* storage = tensor.raw()->storage;
   const SharingDevice device = sharing_device_of(tensor);
-  if (storage == nullptr || tensor.raw()->layout != KR_LAYOUT_STRIDED) {
+  if (storage == nullptr || tensor.layout() != KR_LAYOUT_STRIDED) {
     refuse(text("only a strided tensor with memory of its own can be shared, not ", tensor));
   }
   device.order(device.own_stream(), stream);

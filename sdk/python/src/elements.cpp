@@ -37,7 +37,7 @@ void unseen(const Tensor& tensor, Body body) {
 Tensor readable(const Tensor& tensor, DType dtype) {
   Tensor source = tensor;
   unseen(tensor, [&] {
-    if (!source.storage() || source.raw()->layout != KR_LAYOUT_STRIDED) {
+    if (!source.storage() || source.layout() != KR_LAYOUT_STRIDED) {
       source = Operator("aten::clone").call(source);
     }
     if (!source.storage() || source.numel() != tensor.numel()) {

@@ -23,7 +23,7 @@ bool is_time_to_check() {
 }
 
 // Only a call from Python has somewhere to raise to.
-void run_signal_handlers(Stage /*stage*/, uint64_t /*done*/, uint64_t /*total*/) {
+void run_signal_handlers(ModelStage /*stage*/, uint64_t /*done*/, uint64_t /*total*/) {
   if (!is_time_to_check() || NativeCall::innermost() == nullptr) {
     return;
   }

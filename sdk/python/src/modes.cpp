@@ -69,7 +69,7 @@ void bind_mode(nb::module_& module) {
       .def_static("of_object", python_mode)
       .def_static("of_type",
                   [](uint32_t type, kr_level level) {
-                    return ModeRef::of_type(type, static_cast<Level>(level));
+                    return ModeRef::of_type(TensorType(type), static_cast<Level>(level));
                   })
       .def("address", [](const ModeRef& self) { return reinterpret_cast<uintptr_t>(self.raw()); })
       .def("name", [](const ModeRef& self) { return string_object(self ? self.name() : ""); })

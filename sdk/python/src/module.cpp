@@ -47,7 +47,7 @@ nb::object constant_copy(nb::handle tensor, nb::handle device_name) {
   const Device device = device_from(device_name);
   const Storage storage = Storage::allocate(device, source.nbytes(), KR_STORAGE_CONSTANT);
   without_gil([&] {
-    storage.copy_from(source.storage(), source.nbytes(), source.raw()->byte_offset);
+    storage.copy_from(source.storage(), source.nbytes(), source.byte_offset());
     device.synchronize();
   });
   return tensor_object(Tensor::over(storage, source.dtype(), source.sizes()));
@@ -57,7 +57,7 @@ nb::object constant_copy(nb::handle tensor, nb::handle device_name) {
 nb::object whole_storage(nb::handle object) {
   const Tensor& tensor = tensor_from(object);
   const Storage storage = tensor.storage();
-  if (!storage || tensor.raw()->layout != KR_LAYOUT_STRIDED) {
+  if (!storage || tensor.layout() != KR_LAYOUT_STRIDED) {
     return nb::none();
   }
   const auto length = static_cast<int64_t>(storage.nbytes() / tensor.element_size());

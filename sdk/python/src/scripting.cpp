@@ -37,7 +37,7 @@ Model compile(nb::handle host, const char* device, uint32_t threads, kr_fallback
   const kr_script_host bridge{host.inc_ref().ptr(), ask, release_object};
   std::optional<Model> model;
   without_gil([&] {
-    model = Model::made_by(options, [&](const kr_model_options* raw, kr_model** out) {
+    model = detail::make_model(options, [&](const kr_model_options* raw, kr_model** out) {
       return kr_private_compile_script(&bridge, raw, out);
     });
   });

@@ -117,7 +117,7 @@ TEST_CASE("a wrong shape, dtype or kind names the argument, what was expected an
 TEST_CASE("a key must name one input that has no value yet") {
   const ScratchFolder folder;
   const kr::Tensor x = kr::Tensor::of<float>({1, 2, 3, 4});
-  const auto error_for = [&](const kr::NamedTensors& tensors) {
+  const auto error_for = [&](const kr::FileTensors& tensors) {
     kr::write_safetensors(folder / "in", tensors);
     return refusal_of({pt2("dynamic_int"), folder / "in", "3"});
   };

@@ -86,8 +86,8 @@ std::function<void()> with_plugins_in(const ScratchFolder& folder) {
 }
 
 void check_same_tensors(const std::string& path, const std::string& expected_path) {
-  const kr::NamedTensors tensors = kr::read_tensor_file(path).tensors;
-  const kr::NamedTensors expected = kr::read_tensor_file(expected_path).tensors;
+  const kr::FileTensors tensors = kr::read_tensor_file(path).tensors;
+  const kr::FileTensors expected = kr::read_tensor_file(expected_path).tensors;
   CAPTURE(expected_path);
   REQUIRE(tensors.size() == expected.size());
   for (const auto& [key, wanted] : expected) {

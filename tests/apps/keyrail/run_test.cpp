@@ -39,7 +39,7 @@ TEST_CASE("numbered keys fill the tensor inputs depth first") {
 
 TEST_CASE("arrays, numbered keys and named keys can be mixed") {
   const ScratchFolder folder;
-  const kr::NamedTensors in = kr::read_tensor_file(saved("nested.0.in")).tensors;
+  const kr::FileTensors in = kr::read_tensor_file(saved("nested.0.in")).tensors;
   kr::write_npy(folder / "first.npy", in.at("0"));
   kr::write_safetensors(folder / "next", {{"0", in.at("1")}, {"1", in.at("2")}});
   kr::write_safetensors(folder / "named",

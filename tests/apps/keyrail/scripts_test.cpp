@@ -8,7 +8,7 @@ kr::Tensor floats(std::initializer_list<float> values) { return kr::Tensor::of<f
 class Signatures {
  public:
   /// Its path.
-  std::string file(const kr::NamedTensors& tensors) {
+  std::string file(const kr::FileTensors& tensors) {
     std::string path = folder_ / kr::text(count_++, ".safetensors");
     kr::write_safetensors(path, tensors);
     return path;

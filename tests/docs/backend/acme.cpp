@@ -18,15 +18,7 @@ float& at(const kr::Tensor& matrix, int64_t row, int64_t column) {
 
 kr::Tensor packed_matrix(kr::IntList sizes, kr::Device device) {
   const auto storage = kr::Storage::allocate(device, sizes[0] * sizes[1] * sizeof(float));
-  auto desc = kr::sized<kr_tensor_desc>();
-  desc.dtype = KR_FLOAT32;
-  desc.device = device.raw();
-  desc.ndim = 2;
-  desc.sizes = sizes.data();
-  desc.layout = by_columns;
-  kr_tensor* matrix = nullptr;
-  kr::check(kr::api().tensor_view(&desc, storage.raw(), 0, &matrix));
-  return kr::Tensor::adopt(matrix);
+  return kr::Tensor::in_layout(storage, kr::DType::float32, sizes, by_columns);
 }
 
 // It returns a tensor of its own, in place of the one that was allocated for it.

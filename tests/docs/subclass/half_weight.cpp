@@ -15,8 +15,7 @@ static kr::Tensor unwrap(const kr::Tensor& x) {
 
 KEYRAIL_PLUGIN(plugin) {
   const auto dispatch = [](kr::Call& call) { return kr::call_unwrapped(call, type, unwrap); };
-  type = kr::TensorType::define({.name = "half_weight", .dispatch = kr::closure(dispatch)},
-                                plugin.raw());
+  type = plugin.add_type({.name = "half_weight", .dispatch = kr::closure(dispatch)});
   plugin.add_operator("half_weight::wrap(Tensor x) -> Tensor",
                       {.decomposition = kr::closure(wrap)});
 }

@@ -196,8 +196,8 @@ TEST_CASE("threads take turns at a model's state, and may compile its methods at
 
 TEST_CASE("cancelling stops a script's endless loop, and leaves its clones alone") {
   std::atomic<int> reports = 0;
-  const auto note = [&](kr::Stage stage, uint64_t, uint64_t) {
-    reports += stage == kr::Stage::run ? 1 : 0;
+  const auto note = [&](kr::ModelStage stage, uint64_t, uint64_t) {
+    reports += stage == kr::ModelStage::run ? 1 : 0;
     reports.notify_one();
   };
   const kr::Model model = archive("pt/stream.pt", {.progress = note});

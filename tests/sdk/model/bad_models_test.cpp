@@ -187,7 +187,7 @@ TEST_CASE("a graph with any one token replaced loads and runs, or fails with an 
       json.replace(start, end - start, junk[random() % junk.size()]);
 
       int reports = 0;
-      const auto limit = [&](kr::Stage, uint64_t, uint64_t) {
+      const auto limit = [&](kr::ModelStage, uint64_t, uint64_t) {
         if (++reports > 1000) {
           kr::fail(kr::ErrorKind::runtime, "it does not end");
         }

@@ -177,29 +177,29 @@ TEST_CASE("threads can share a model") {
 }
 
 TEST_CASE("progress counts the bytes of the weights, and then the nodes") {
-  std::map<kr::Stage, Ints> done;
-  std::map<kr::Stage, std::set<uint64_t>> totals;
-  const auto record = [&](kr::Stage stage, uint64_t now, uint64_t total) {
+  std::map<kr::ModelStage, Ints> done;
+  std::map<kr::ModelStage, std::set<uint64_t>> totals;
+  const auto record = [&](kr::ModelStage stage, uint64_t now, uint64_t total) {
     done[stage].push_back(static_cast<int64_t>(now));
     totals[stage].insert(total);
   };
   load("mlp", {.progress = record, .optimize = false}).method().run(inputs_of("mlp"));
 
   const uint64_t bytes = 4 * (49 * 64 + 65 * 64 + 65 * 12);
-  CHECK((totals[kr::Stage::load] == std::set<uint64_t>{bytes}));
-  CHECK(done[kr::Stage::load].back() == bytes);
-  CHECK((totals[kr::Stage::run] == std::set<uint64_t>{5}));
-  CHECK(done[kr::Stage::run] == Ints{0, 1, 2, 3, 4, 5});
+  CHECK((totals[kr::ModelStage::load] == std::set<uint64_t>{bytes}));
+  CHECK(done[kr::ModelStage::load].back() == bytes);
+  CHECK((totals[kr::ModelStage::run] == std::set<uint64_t>{5}));
+  CHECK(done[kr::ModelStage::run] == Ints{0, 1, 2, 3, 4, 5});
 
   // Optimised, each layer is one node.
   done.clear();
   load("mlp", {.progress = record}).method().run(inputs_of("mlp"));
-  CHECK(done[kr::Stage::run] == Ints{0, 1, 2, 3});
+  CHECK(done[kr::ModelStage::run] == Ints{0, 1, 2, 3});
 }
 
 TEST_CASE("the progress callback can stop a loop that never ends") {
   int reports = 0;
-  const auto stop = [&](kr::Stage, uint64_t, uint64_t) {
+  const auto stop = [&](kr::ModelStage, uint64_t, uint64_t) {
     if (++reports == 100) {
       kr::fail(kr::ErrorKind::runtime, "enough");
     }

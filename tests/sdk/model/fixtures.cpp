@@ -14,7 +14,7 @@ kr::Model load(const std::string& name, const kr::ModelOptions& options) {
 }
 
 std::vector<kr::Tensor> numbered_tensors(const std::string& name) {
-  const kr::NamedTensors named = kr::read_tensor_file(fixture(name)).tensors;
+  const kr::FileTensors named = kr::read_tensor_file(fixture(name)).tensors;
   std::vector<kr::Tensor> tensors;
   tensors.reserve(named.size());
   for (size_t i = 0; i < named.size(); ++i) {

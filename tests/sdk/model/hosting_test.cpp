@@ -44,8 +44,8 @@ TEST_CASE("a clone starts from the present state, and keeps its own from then on
 
 TEST_CASE("another thread can cancel a loop that never ends, and later runs go ahead") {
   std::atomic<bool> started = false;
-  const auto note = [&](kr::Stage stage, uint64_t, uint64_t) {
-    started = stage == kr::Stage::run;
+  const auto note = [&](kr::ModelStage stage, uint64_t, uint64_t) {
+    started = stage == kr::ModelStage::run;
     started.notify_one();
   };
   const kr::Model model = load("while_loop", {.progress = note});

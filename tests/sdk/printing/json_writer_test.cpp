@@ -1,4 +1,4 @@
-#include <keyrail/json_writer.hpp>
+#include <keyrail/detail/json_writer.hpp>
 
 #include "support/checks.hpp"
 

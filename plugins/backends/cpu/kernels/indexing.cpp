@@ -65,7 +65,7 @@ void embedding(Call& call, const Tensor& out, const Tensor& weight, const Tensor
 }
 
 // Sums the index tensors into one of offsets.
-Lookup lookup_of(const Call& call, const Selection& selection) {
+Lookup lookup_of(const Call& call, const IndexSelection& selection) {
   Dims sizes = Dims::filled(selection.sizes.length(), 1);
   for (size_t d = selection.first; d < selection.first + selection.count; ++d) {
     sizes[d] = selection.sizes[d];
@@ -74,7 +74,7 @@ Lookup lookup_of(const Call& call, const Selection& selection) {
   fill(call, offsets, 0);
 
   int64_t* const sums = offsets.data<int64_t>();
-  for (const Selection::Indexed& item : selection.indexed) {
+  for (const IndexSelection::Indexed& item : selection.indexed) {
     const int64_t* const values = item.index.data<int64_t>();
     const Loop loop(sizes, {offsets.strides(), item.index_strides});
     const Loop::Offsets steps = loop.strides(0);
@@ -89,13 +89,13 @@ Lookup lookup_of(const Call& call, const Selection& selection) {
 }
 
 void index(Call& call, const Tensor& out, const Tensor& self, TensorList indices) {
-  const Selection selection(self, indices);
+  const IndexSelection selection(self, indices);
   take(call, out, self, lookup_of(call, selection));
 }
 
 void index_put(Call& call, const Tensor& out, const Tensor& /*self*/, TensorList indices,
                const Tensor& values, bool accumulate) {
-  const Selection selection(out, indices);
+  const IndexSelection selection(out, indices);
   put(out, lookup_of(call, selection), values, broadcast_strides(values, selection.sizes),
       accumulate ? Put::add : Put::replace);
 }

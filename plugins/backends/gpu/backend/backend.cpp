@@ -11,11 +11,9 @@ class GpuBackend : public AsyncBackend {
   uint32_t flags() const override { return KR_BACKEND_POINTERS; }
   uint32_t device_count() const override { return static_cast<uint32_t>(gpus_.size()); }
 
-  kr_device_info describe(uint32_t index) override {
-    auto info = sized<kr_device_info>();
-    info.description = gpus_[index].properties().description.c_str();
-    info.memory_bytes = gpus_[index].properties().memory_bytes;
-    return info;
+  DeviceInfo describe(uint32_t index) override {
+    return {.description = gpus_[index].properties().description.c_str(),
+            .memory_bytes = gpus_[index].properties().memory_bytes};
   }
 
   void* allocate(uint32_t index, kr_stream stream, uint64_t nbytes) override {
@@ -58,8 +56,8 @@ class GpuBackend : public AsyncBackend {
   kr_stream stream_create(uint32_t index) override { return Selected(index)->open_stream(); }
 
   void stream_destroy(uint32_t index, kr_stream stream) noexcept override {
-    if (stream != nullptr && guarded([&] { Selected(index)->close_stream(stream); }) != KR_OK) {
-      api().warn(api().last_error()->message);
+    if (stream != nullptr) {
+      warn_on_failure([&] { Selected(index)->close_stream(stream); });
     }
   }
 

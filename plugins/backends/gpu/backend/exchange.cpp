@@ -36,9 +36,7 @@ kr_status order(void* /*state*/, uint32_t index, int64_t first, int64_t then) {
 // If the device has failed, the memory is never released.
 void release_when_idle(void* /*state*/, uint32_t index, uint64_t nbytes, kr_deleter release,
                        void* owner) {
-  if (guarded([&] { Selected(index)->ended_loans().add(nbytes, release, owner); }) != KR_OK) {
-    api().warn(api().last_error()->message);
-  }
+  warn_on_failure([&] { Selected(index)->ended_loans().add(nbytes, release, owner); });
 }
 
 }  // namespace

@@ -59,8 +59,8 @@ Selected::Selected(uint32_t index) : gpu_(Gpu::all()[index]) {
 }
 
 Selected::~Selected() {
-  if (before_ >= 0 && guarded([&] { runtime::select_device(before_); }) != KR_OK) {
-    api().warn(api().last_error()->message);
+  if (before_ >= 0) {
+    warn_on_failure([&] { runtime::select_device(before_); });
   }
 }
 

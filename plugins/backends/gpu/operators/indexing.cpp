@@ -48,13 +48,14 @@ void embedding(Queue& queue, const Tensor& out, const Tensor& weight, const Tens
   index_select(queue, out, weight, 0, indices);
 }
 
-IndexRule rule_of(const Selection::Indexed& item) {
+IndexRule rule_of(const IndexSelection::Indexed& item) {
   return {IndexKind::signed_position, item.dim, item.size, item.stride};
 }
 
 // Several index tensors are first summed into one of offsets.
-Lookup lookup_of(Queue& queue, const Selection& selection) {
-  if (const Selection::Indexed& only = selection.indexed.front(); selection.indexed.size() == 1) {
+Lookup lookup_of(Queue& queue, const IndexSelection& selection) {
+  if (const IndexSelection::Indexed& only = selection.indexed.front();
+      selection.indexed.size() == 1) {
     return {selection.sizes, selection.self_strides, only.index, only.index_strides, rule_of(only)};
   }
   Dims sizes = Dims::filled(selection.sizes.length(), 1);
@@ -65,7 +66,7 @@ Lookup lookup_of(Queue& queue, const Selection& selection) {
   fill(queue, offsets, 0);
   // The stride of offsets is what they are all multiples of.
   IndexRule rule{IndexKind::offset, 0, 0, 0};
-  for (const Selection::Indexed& item : selection.indexed) {
+  for (const IndexSelection::Indexed& item : selection.indexed) {
     add_offsets(queue, offsets, item.index, item.index_strides, rule_of(item));
     rule.stride = std::gcd(rule.stride, item.stride);
   }
@@ -74,12 +75,12 @@ Lookup lookup_of(Queue& queue, const Selection& selection) {
 }
 
 void index(Queue& queue, const Tensor& out, const Tensor& self, TensorList indices) {
-  take(queue, out, self, lookup_of(queue, Selection(self, indices)));
+  take(queue, out, self, lookup_of(queue, IndexSelection(self, indices)));
 }
 
 void index_put(Queue& queue, const Tensor& out, const Tensor& /*self*/, TensorList indices,
                const Tensor& values, bool accumulate) {
-  const Selection selection(out, indices);
+  const IndexSelection selection(out, indices);
   put(queue, out, lookup_of(queue, selection), values, broadcast_strides(values, selection.sizes),
       accumulate ? Put::add : Put::replace);
 }

@@ -88,8 +88,8 @@ Event create_event() {
 
 void destroy_event(Event event) noexcept {
   const vendor::Status status = GPU_API(EventDestroy)(native(event));
-  if (status != vendor::unloading && guarded([&] { check(status, "destroy an event"); }) != KR_OK) {
-    api().warn(api().last_error()->message);
+  if (status != vendor::unloading) {
+    warn_on_failure([&] { check(status, "destroy an event"); });
   }
 }
 

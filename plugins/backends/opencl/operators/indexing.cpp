@@ -21,11 +21,11 @@ struct Lookup {
 
 enum class Negative { is_an_error, counts_from_the_end };
 
-Tensor offsets_of(const Queue& queue, IntList sizes, List<Selection::Indexed> dims,
+Tensor offsets_of(const Queue& queue, IntList sizes, List<IndexSelection::Indexed> dims,
                   Negative negative) {
   Tensor offsets = queue.empty(sizes, DType::int64);
   map(queue, MAP_COPY, DType::int64, offsets, 0);
-  for (const Selection::Indexed& dim : dims) {
+  for (const IndexSelection::Indexed& dim : dims) {
     const int64_t lowest = negative == Negative::is_an_error ? 0 : -dim.size;
     const Loop loop(sizes, {offsets.strides(), dim.index_strides});
     for (const Walk& walk : walks_of(loop, {0, dim.index.storage_offset()})) {
@@ -38,7 +38,7 @@ Tensor offsets_of(const Queue& queue, IntList sizes, List<Selection::Indexed> di
 }
 
 Lookup lookup_by(const Queue& queue, const Tensor& table, TensorList indices, Negative negative) {
-  const Selection selection(table, indices);
+  const IndexSelection selection(table, indices);
   Dims sizes = Dims::filled(selection.sizes.length(), 1);
   for (size_t d = selection.first; d < selection.first + selection.count; ++d) {
     sizes[d] = selection.sizes[d];
@@ -52,7 +52,8 @@ Lookup lookup_along(const Queue& queue, const Tensor& table, int64_t dim, const 
   dim = wrap_dim(dim, table.dim());
   Dims strides = table.strides();
   strides[dim] = 0;
-  const Selection::Indexed indexed{index, index.strides(), dim, table.size(dim), table.stride(dim)};
+  const IndexSelection::Indexed indexed{index, index.strides(), dim, table.size(dim),
+                                        table.stride(dim)};
   return {index.sizes(), strides,
           offsets_of(queue, index.sizes(), {indexed}, Negative::is_an_error),
           static_cast<size_t>(dim), 1};

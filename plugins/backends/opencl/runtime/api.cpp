@@ -22,7 +22,7 @@ std::string_view meaning_of(cl_int status) {
 }
 
 void released(cl_int status, std::string_view function) noexcept {
-  or_warn([&] { verify(status, function); });
+  warn_on_failure([&] { verify(status, function); });
 }
 
 }  // namespace

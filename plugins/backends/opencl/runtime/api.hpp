@@ -11,14 +11,6 @@ namespace keyrail::opencl {
 /// Fails unless `status`, which that function of the API returned, is CL_SUCCESS.
 void verify(cl_int status, std::string_view function);
 
-/// For work that has nobody to throw to: a failure is a warning.
-template <class Body>
-void or_warn(const Body& body) noexcept {
-  if (guarded(body) != KR_OK) {
-    api().warn(api().last_error()->message);
-  }
-}
-
 struct Release {
   void operator()(cl_context context) const noexcept;
   void operator()(cl_command_queue queue) const noexcept;

@@ -11,11 +11,9 @@ class OpenClBackend : public AsyncBackend {
  public:
   uint32_t device_count() const override { return static_cast<uint32_t>(devices_.size()); }
 
-  kr_device_info describe(uint32_t index) override {
-    auto info = sized<kr_device_info>();
-    info.description = devices_[index].description.c_str();
-    info.memory_bytes = devices_[index].memory_bytes;
-    return info;
+  DeviceInfo describe(uint32_t index) override {
+    return {.description = devices_[index].description.c_str(),
+            .memory_bytes = devices_[index].memory_bytes};
   }
 
   void* allocate(uint32_t index, kr_stream stream, uint64_t nbytes) override {
@@ -23,7 +21,7 @@ class OpenClBackend : public AsyncBackend {
   }
 
   void free(uint32_t index, kr_stream stream, void* handle, uint64_t nbytes) noexcept override {
-    or_warn([&] {
+    warn_on_failure([&] {
       Context::of(index).pool().free(stream_of(index, stream).queue(), static_cast<cl_mem>(handle),
                                      nbytes);
     });
@@ -38,7 +36,7 @@ class OpenClBackend : public AsyncBackend {
   kr_stream stream_create(uint32_t index) override { return Context::of(index).open_stream(); }
 
   void stream_destroy(uint32_t index, kr_stream stream) noexcept override {
-    or_warn([&] { Context::of(index).close_stream(stream); });
+    warn_on_failure([&] { Context::of(index).close_stream(stream); });
   }
 
   kr_event event_record(uint32_t index, kr_stream stream) override {

@@ -46,7 +46,7 @@ kr_stream Context::open_stream() {
 
 void Context::close_stream(kr_stream handle) {
   // A fault that nobody waited for must not reach the stream's next user.
-  or_warn([&] { stream(handle).wait(); });
+  warn_on_failure([&] { stream(handle).wait(); });
   const std::lock_guard lock(mutex_);
   closed_.push_back(handle);
 }

@@ -67,7 +67,7 @@ Owned<cl_program> Programs::build(KernelName name) {
   }
   Owned<cl_program> program = compile(source, options);
   if (disk_.is_writable()) {
-    or_warn([&] { disk_.write(key, binary_of(program.get())); });
+    warn_on_failure([&] { disk_.write(key, binary_of(program.get())); });
   }
   return program;
 }

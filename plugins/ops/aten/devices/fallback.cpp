@@ -25,11 +25,11 @@ bool is_first_fallback(const Call& call) {
 
 void check_policy(const Call& call) {
   const Device device = call.device();
-  if (!has_data(device) && call.op().is(KR_OP_DATA_DEPENDENT)) {
+  if (!device.has_data() && call.op().is(KR_OP_DATA_DEPENDENT)) {
     fail(ErrorKind::unsupported, "the sizes of its results depend on the elements, and tensors on ",
          device, " have none; run this on a device with data");
   }
-  if (!has_data(device)) {
+  if (!device.has_data()) {
     fail(ErrorKind::unsupported, "there is no kernel for ", device,
          ", whose tensors have no elements to copy to the host");
   }

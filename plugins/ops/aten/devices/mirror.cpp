@@ -60,9 +60,9 @@ Tensor Mirror::on_host(const Tensor& tensor) {
     }
   }
   const Region* region = region_of(tensor);
-  Tensor copy = region != nullptr ? same_view_of(region->copy, tensor,
-                                                 tensor.raw()->byte_offset - region->range.begin)
-                                  : Tensor::empty(tensor.sizes(), tensor.strides(), tensor.dtype());
+  Tensor copy = region != nullptr
+                    ? same_view_of(region->copy, tensor, tensor.byte_offset() - region->range.begin)
+                    : Tensor::empty(tensor.sizes(), tensor.strides(), tensor.dtype());
   stand_ins_.push_back({tensor, copy});
   return copy;
 }
@@ -79,13 +79,13 @@ void Mirror::write_back(const Tensor& tensor) {
   const Tensor now = on_device(written, {});
   if (now.sizes() != tensor.sizes() ||
       (now.numel() > 0 && overlap_of(now, tensor) != Overlap::same)) {
-    check(api().tensor_assign(tensor.raw(), now.raw()));
+    tensor.assign(now);
   }
 }
 
 Tensor Mirror::on_device(const Tensor& result, const Tensor& offered) const {
   if (const Region* region = region_of(result)) {
-    return same_view_of(region->original, result, result.raw()->byte_offset + region->range.begin);
+    return same_view_of(region->original, result, result.byte_offset() + region->range.begin);
   }
   const bool fits = offered && offered.device() == device_ && offered.dtype() == result.dtype() &&
                     offered.sizes() == result.sizes() && is_dense(offered);

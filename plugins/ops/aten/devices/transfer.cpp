@@ -8,7 +8,7 @@ namespace keyrail::aten {
 namespace {
 
 void check_has_data(Device device) {
-  if (!has_data(device)) {
+  if (!device.has_data()) {
     fail(ErrorKind::unsupported, "tensors on ", device, " have no elements to read");
   }
 }
@@ -20,8 +20,8 @@ bool is_laid_out_as(const Tensor& target, const Tensor& source) {
 }
 
 void copy_bytes(const Tensor& target, const Tensor& source) {
-  target.storage().copy_from(source.storage(), target.nbytes(), source.raw()->byte_offset,
-                             target.raw()->byte_offset);
+  target.storage().copy_from(source.storage(), target.nbytes(), source.byte_offset(),
+                             target.byte_offset());
 }
 
 void download(const Tensor& target, const Tensor& source) {
@@ -45,8 +45,6 @@ void upload(const Tensor& target, const Tensor& source) {
 
 }  // namespace
 
-bool has_data(Device device) { return (device.backend().flags & KR_BACKEND_NO_DATA) == 0; }
-
 Storage start_download(const Storage& source, ByteRange range) {
   check_has_data(source.device());
   Storage copy = Storage::allocate(Device(), range.size());
@@ -63,7 +61,7 @@ Tensor host_mirror(const Tensor& tensor) {
 }
 
 void copy_between_devices(const Tensor& target, const Tensor& source, bool non_blocking) {
-  if (target.numel() == 0 || !has_data(target.device())) {
+  if (target.numel() == 0 || !target.device().has_data()) {
     return;
   }
   check_has_data(source.device());

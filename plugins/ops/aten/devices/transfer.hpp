@@ -5,9 +5,6 @@
 
 namespace keyrail::aten {
 
-/// False for a device whose tensors have shapes only.
-bool has_data(Device device);
-
 /// Queues a copy of these bytes to a new storage on the host.
 Storage start_download(const Storage& source, ByteRange range);
 

@@ -54,7 +54,7 @@ std::vector<Tensor> plain_indices(TensorList indices, const Tensor& self, bool n
       fail(ErrorKind::index, "the mask ", index, " does not match the sizes of ", self,
            " from dimension ", first, " on");
     }
-    const bool is_read = needs_count || has_data(index.device());
+    const bool is_read = needs_count || index.device().has_data();
     for (const Tensor& column : is_read ? where(index) : any_position(index)) {
       plain.push_back(plain_index(column, self));
     }
@@ -67,7 +67,7 @@ void index_shape(Shapes& out, const Tensor& self, TensorList indices) {
     out.decline();
     return;
   }
-  out.add(Selection(self, indices).sizes, self.dtype());
+  out.add(IndexSelection(self, indices).sizes, self.dtype());
 }
 
 Tensor adapt_index(const Tensor& self, TensorList indices) {
@@ -95,7 +95,7 @@ void index_put_shape(Shapes& out, const Tensor& self, TensorList indices, const 
     out.decline();
     return;
   }
-  require_broadcast_to("values", values, Selection(self, indices).sizes);
+  require_broadcast_to("values", values, IndexSelection(self, indices).sizes);
 }
 
 Tensor adapt_index_put(const Tensor& self, TensorList indices, const Tensor& values,
@@ -155,7 +155,7 @@ std::vector<Tensor> clamped_indices(TensorList indices, const Tensor& self) {
 
 Tensor index_or_fill(const Tensor& self, const Tensor& mask, TensorList indices, Scalar fill) {
   if (self.numel() == 0) {
-    return new_full(self, Selection(self, indices).sizes, fill);
+    return new_full(self, IndexSelection(self, indices).sizes, fill);
   }
   return masked_fill(index(self, clamped_indices(indices, self)), ~mask, fill);
 }

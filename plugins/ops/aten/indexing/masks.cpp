@@ -25,7 +25,7 @@ Tensor scatter_where(const Tensor& self, const Tensor& mask, const Tensor& sourc
   const Dims sizes = masked_sizes(self, mask);
   require_same_dtype("source", source, "self", self);
   const Tensor so_far = cumsum(flatten(expand(mask, sizes)), 0);
-  const bool is_readable = has_data(mask.device()) && so_far.numel() > 0;
+  const bool is_readable = mask.device().has_data() && so_far.numel() > 0;
   const int64_t needed = is_readable ? select(so_far, 0, -1).item().to<int64_t>() : 0;
   if (needed > source.numel()) {
     fail(ErrorKind::value, "the mask has ", needed, " true elements, more than ", source, " holds");

@@ -64,7 +64,7 @@ Tensor select_rows(const Tensor& weight, const Tensor& indices, int64_t /*paddin
 Tensor repeated_positions(const Tensor& counts, std::optional<int64_t> output_size) {
   require_rank("repeats", counts, 1);
   check_dtype(counts.dtype(), dtype_set({DType::int32, DType::int64}));
-  const bool is_readable = has_data(counts.device());
+  const bool is_readable = counts.device().has_data();
   if (is_readable && counts.numel() > 0) {
     if (const auto least = amin(counts).item().to<int64_t>(); least < 0) {
       fail(ErrorKind::value, "repeats cannot be negative, got ", least);

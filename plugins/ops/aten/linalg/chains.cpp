@@ -97,7 +97,7 @@ Tensor exponential_by_series(const Tensor& x) {
   require_floating("self", x);
   const Tensor wide = x.to(DType::float64);
   const Tensor identity = identity_like(wide);
-  if (x.numel() == 0 || !has_data(x.device())) {
+  if (x.numel() == 0 || !x.device().has_data()) {
     return identity.to(x.dtype());
   }
   const Tensor norms = linalg_matrix_norm(wide, 1, {-2, -1}, true);

@@ -18,7 +18,7 @@ Dims adaptive_sizes(const Tensor& self, IntList output_size, int64_t rank) {
   require_floating("self", self);
   Dims sizes(self.sizes().first(self.dim() - rank));
   for (int64_t axis = 0; axis < rank; ++axis) {
-    sizes.push_back(along_axis("output_size", output_size, axis, rank, 0));
+    sizes.push_back(detail::along_axis("output_size", output_size, axis, rank, 0));
   }
   return sizes;
 }
@@ -178,7 +178,7 @@ WithIndices fractional_maxima(const Tensor& self, IntList kernel, IntList output
     const int64_t d = self.dim() - rank + axis;
     // In two dimensions the samples are for the width first.
     const Tensor phase = narrow(phases, -1, rank == 2 ? 1 - axis : axis, 1);
-    const int64_t taps = along_axis("the kernel size", kernel, axis, rank, 1);
+    const int64_t taps = detail::along_axis("the kernel size", kernel, axis, rank, 1);
     windows.push_back(fractional_windows(self.size(d), taps, sizes[d], widened(phase)));
   }
   return maxima_of(self, windows);

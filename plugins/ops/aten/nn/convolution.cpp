@@ -67,7 +67,8 @@ void convolution_shape(Shapes& out, const Tensor& input, const Tensor& weight, c
   for (size_t axis = 0; axis < window.rank(); ++axis) {
     const int64_t size = input.sizes()[2 + axis];
     if (transposed) {
-      const int64_t extra = along_axis("output_padding", output_padding, axis, window.rank(), 0);
+      const int64_t extra =
+          detail::along_axis("output_padding", output_padding, axis, window.rank(), 0);
       sizes.push_back(transposed_size(size, window[axis], extra));
     } else {
       sizes.push_back(convolved_size(size, window[axis]));

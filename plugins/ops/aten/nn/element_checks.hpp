@@ -9,7 +9,7 @@ namespace keyrail::aten {
 
 /// Fails, with the first element of `values` at which `holds` is false, unless there is none.
 inline void require_each(const Tensor& holds, const Tensor& values, std::string_view demand) {
-  if (has_data(holds.device()) && !all(holds).item().to<bool>()) {
+  if (holds.device().has_data() && !all(holds).item().to<bool>()) {
     fail(ErrorKind::value, demand, ", got ", select(masked_select(values, ~holds), 0, 0).item());
   }
 }

@@ -185,7 +185,7 @@ Tensor affine_grid(const Tensor& theta, IntList size, bool align_corners) {
 
   Tensor grid = column(rank);
   for (int64_t i = 0; i < rank; ++i) {
-    const int64_t count = along_axis("size", size.subspan(2), rank - 1 - i, rank, 1);
+    const int64_t count = detail::along_axis("size", size.subspan(2), rank - 1 - i, rank, 1);
     const int64_t extent = align_corners && count > 1 ? count - 1 : count;
     const Tensor centres = arange(1 - count, count, 2, map.dtype(), map.device()) / extent;
     Dims spread = Dims::filled(i + 2, 1);

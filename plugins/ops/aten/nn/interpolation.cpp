@@ -32,7 +32,7 @@ void resized_shape(Shapes& out) {
   }
   Dims sizes = {self.size(0), self.size(1)};
   for (int64_t axis = 0; axis < rank; ++axis) {
-    sizes.push_back(along_axis("output_size", new_sizes, axis, rank, 1));
+    sizes.push_back(detail::along_axis("output_size", new_sizes, axis, rank, 1));
   }
   add_image(out, sizes, self.dtype(), self);
 }

@@ -9,7 +9,7 @@ namespace keyrail::aten {
 namespace {
 
 Window patch_window(IntList kernel, IntList dilation, IntList padding, IntList stride) {
-  along_axis("stride", stride, 0, 2, 1);  // It has no default here.
+  detail::along_axis("stride", stride, 0, 2, 1);  // It has no default here.
   return Window::of_pooling(kernel, stride, padding, dilation);
 }
 
@@ -50,8 +50,9 @@ Tensor from_columns(const Tensor& self, IntList output_size, IntList kernel, Int
                     IntList padding, IntList stride) {
   require_rank("self", self, 2, 3);
   const Window window = patch_window(kernel, dilation, padding, stride);
-  const Dims padded = {along_axis("output_size", output_size, 0, 2, 1) + 2 * window[0].padding,
-                       along_axis("output_size", output_size, 1, 2, 1) + 2 * window[1].padding};
+  const Dims padded = {
+      detail::along_axis("output_size", output_size, 0, 2, 1) + 2 * window[0].padding,
+      detail::along_axis("output_size", output_size, 1, 2, 1) + 2 * window[1].padding};
   const Tensor places =
       patches_of(view(arange(product(padded), DType::int64, self.device()), padded), window);
   const int64_t taps = places.size(0) * places.size(1);

@@ -99,7 +99,7 @@ Tensor unpooled(int64_t rank, const Tensor& self, const Tensor& indices, IntList
   require_sizes("indices", indices, self.sizes());
   Dims sizes(self.sizes().first(self.dim() - rank));
   for (int64_t axis = 0; axis < rank; ++axis) {
-    sizes.push_back(along_axis("output_size", output_size, axis, rank, 0));
+    sizes.push_back(detail::along_axis("output_size", output_size, axis, rank, 0));
   }
   const Tensor blank = flatten(new_zeros(self, sizes), -rank);
   return view(scatter(blank, -1, flatten(indices, -rank), flatten(self, -rank)), sizes);

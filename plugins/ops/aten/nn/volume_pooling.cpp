@@ -12,8 +12,9 @@ namespace {
 struct Split {
   // `neutral` is the value that leaves a dimension alone.
   Split(std::string_view name, IntList list, int64_t neutral)
-      : of_plane{along_axis(name, list, 1, 3, neutral), along_axis(name, list, 2, 3, neutral)},
-        of_depth{along_axis(name, list, 0, 3, neutral), neutral} {}
+      : of_plane{detail::along_axis(name, list, 1, 3, neutral),
+                 detail::along_axis(name, list, 2, 3, neutral)},
+        of_depth{detail::along_axis(name, list, 0, 3, neutral), neutral} {}
 
   int64_t operator[](size_t axis) const { return axis == 0 ? of_depth[0] : of_plane[axis - 1]; }
 

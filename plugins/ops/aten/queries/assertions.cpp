@@ -12,7 +12,7 @@ void assert_scalar(Scalar condition, std::string_view message) {
 }
 
 void assert_tensor(const Tensor& condition, std::string_view message) {
-  if (has_data(condition.device())) {
+  if (condition.device().has_data()) {
     assert_scalar(condition.item(), message);
   }
 }

@@ -122,7 +122,7 @@ Tensor philox_by_formula(int64_t count, int64_t seed, int64_t offset, Device dev
 
 Tensor random_words(const Call& call, int64_t count, Device device) {
   static const Operator op("rng::philox");
-  const State state = take_blocks(call, has_data(device) ? blocks_for(count) : 0);
+  const State state = take_blocks(call, device.has_data() ? blocks_for(count) : 0);
   return op.call(count, state.seed, state.offset, device);
 }
 

@@ -50,7 +50,7 @@ struct Range {
 };
 
 Range range_of(const Tensor& x, Range if_empty) {
-  if (x.numel() == 0 || !has_data(x.device())) {
+  if (x.numel() == 0 || !x.device().has_data()) {
     return if_empty;
   }
   return {amin(x).item().to<double>(), amax(x).item().to<double>()};

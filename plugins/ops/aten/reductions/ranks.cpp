@@ -100,7 +100,7 @@ Tensor interpolated(const Tensor& lines, const Tensor& ranks, std::string_view m
 
 void check_shares(const Tensor& q) {
   require_rank("q", q, 0, 1);
-  if (!has_data(q.device())) {
+  if (!q.device().has_data()) {
     return;
   }
   // Through `item`, so that whoever records these calls can tell that they depend on elements.

@@ -75,7 +75,7 @@ Tensor checked_weights(std::string_view name, const Tensor& weights, kr_dtype_se
          weights);
   }
   require_sizes(name, with_a_dimension(weights), {observations.size(1)});
-  if (has_data(weights.device()) && weights.numel() > 0) {
+  if (weights.device().has_data() && weights.numel() > 0) {
     const Scalar least = amin(weights).item();
     if (least.to<double>() < 0) {
       fail(ErrorKind::value, name, " cannot be negative, got ", least);
@@ -93,7 +93,7 @@ Tensor covariance(const Tensor& x, int64_t correction, const Tensor& fweights,
   const Tensor importance = checked_weights("aweights", aweights, floating_dtypes, rows);
   const Tensor weights = checked_weights("fweights", fweights, integer_dtypes, rows) * importance;
   const Tensor total = sum(weights);
-  if ((fweights || aweights) && has_data(x.device()) && !is_nonzero(total)) {
+  if ((fweights || aweights) && x.device().has_data() && !is_nonzero(total)) {
     fail(ErrorKind::value, "the weights sum to 0, so they cannot be normalised");
   }
 

@@ -97,7 +97,7 @@ void run_inplace(const Call& call, Operator op) {
 
 void run_inplace_view(const Call& call, Operator op) {
   const Results view = op.call_boxed(call.args());
-  check(api().tensor_assign(call.arg<Tensor>(0).raw(), view.tensor().raw()));
+  call.arg<Tensor>(0).assign(view.tensor());
 }
 
 void run_copy(const Call& call, Operator op) {
@@ -122,7 +122,7 @@ void write_out(const Tensor& out, const Tensor& result) {
     warn("an out= tensor with sizes ", out.sizes(), " was resized to ", result.sizes(),
          "; pass one with those sizes, or an empty one");
   }
-  check(api().tensor_assign(out.raw(), result.to(out.dtype()).raw()));
+  out.assign(result.to(out.dtype()));
 }
 
 // A factory's out= form has no options: they are those of the tensor to write.

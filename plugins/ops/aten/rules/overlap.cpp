@@ -32,7 +32,7 @@ ByteRange address_range(const Tensor& tensor, const Tensor& other) {
 }  // namespace
 
 ByteRange byte_range(const Tensor& tensor) {
-  const uint64_t begin = tensor.raw()->byte_offset;
+  const uint64_t begin = tensor.byte_offset();
   if (tensor.numel() == 0) {
     return {begin, begin};
   }

@@ -78,7 +78,7 @@ kr_status run_view(void* /*state*/, const kr_call* call, const kr_value* args, k
       api().value_release(slots);
     }
     const kr_tensor_desc desc = detail::describe(sizes, nullptr, x.dtype(), call->device);
-    check(api().tensor_view(&desc, x.raw()->storage, x.raw()->byte_offset, &slots->as.tensor));
+    check(api().tensor_view(&desc, x.raw()->storage, x.byte_offset(), &slots->as.tensor));
     slots->kind = KR_TENSOR;
     return KR_OK;
   });

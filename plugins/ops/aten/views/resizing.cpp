@@ -10,7 +10,7 @@ namespace {
 using MaybeFormat = std::optional<MemoryFormat>;
 
 Tensor assign(const Tensor& self, const Tensor& source) {
-  check(api().tensor_assign(self.raw(), source.raw()));
+  self.assign(source);
   return self;
 }
 
@@ -21,7 +21,7 @@ Tensor resize_in_place(const Tensor& self, IntList sizes, MaybeFormat format) {
   }
   const Dims strides = strides_in_format(sizes, format.value_or(MemoryFormat::contiguous));
   const Storage storage = self.storage();
-  const uint64_t offset = self.raw()->byte_offset;
+  const uint64_t offset = self.byte_offset();
   const uint64_t room = storage.nbytes() - std::min(offset, storage.nbytes());
   if (static_cast<uint64_t>(product(sizes)) <= room / self.element_size()) {
     return assign(self, self.restrided(sizes, strides, self.storage_offset()));

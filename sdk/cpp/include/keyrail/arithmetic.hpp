@@ -2,7 +2,7 @@
 // of bools: for one answer, call `equal(a, b)`.
 #pragma once
 
-#include <keyrail/lazy_operator.hpp>
+#include <keyrail/detail/lazy_operator.hpp>
 
 namespace keyrail {
 

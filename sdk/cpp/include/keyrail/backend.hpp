@@ -5,6 +5,16 @@
 
 namespace keyrail {
 
+/// See kr_device_info.
+struct DeviceInfo {
+  /// Must live as long as the backend.
+  const char* description = "";
+  /// 0 when unknown.
+  uint64_t memory_bytes = 0;
+};
+
+/// Any number of threads may be in its functions at once. Those that are not noexcept fail by
+/// throwing.
 class Backend {
  public:
   Backend() = default;
@@ -16,11 +26,12 @@ class Backend {
   virtual void free(uint32_t index, kr_stream stream, void* handle, uint64_t nbytes) noexcept = 0;
   virtual void copy(uint32_t index, const kr_copy& copy) = 0;
 
-  /// KR_BACKEND_ bits.
+  /// KR_BACKEND_ bits. This and the count are asked once.
   virtual uint32_t flags() const { return 0; }
   virtual uint32_t device_count() const { return 1; }
-  virtual kr_device_info describe(uint32_t index);
+  virtual DeviceInfo describe(uint32_t /*index*/) { return {}; }
   virtual Tensor unpack(kr_stream stream, const Tensor& packed);
+  /// The table must live as long as the backend.
   virtual const void* extension(std::string_view /*name*/) noexcept { return nullptr; }
 };
 

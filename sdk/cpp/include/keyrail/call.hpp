@@ -5,11 +5,15 @@
 
 namespace keyrail {
 
+/// It borrows everything from the core: neither it nor what it lends may be kept once the function
+/// that was given it returns. Other threads may read it until then, but only the one that it came
+/// on may pass it on or touch its slots.
 class Call {
  public:
   Call(const kr_call* raw, const kr_value* args, kr_value* slots)
       : raw_(raw), args_(args), slots_(slots) {}
 
+  const kr_call* raw() const { return raw_; }
   Operator op() const { return Operator(raw_->op); }
   Device device() const { return raw_->device; }
   kr_stream stream() const { return raw_->stream; }
@@ -18,6 +22,7 @@ class Call {
   const kr_site* site() const { return raw_->scope->site; }
 
   std::span<const kr_value> args() const { return {args_, raw_->argument_count}; }
+  /// `i` must be below `args().size()`.
   template <class T>
   decltype(auto) arg(size_t i) const {
     return unbox<T>(args_[i]);
@@ -34,7 +39,7 @@ class Call {
     results.move_to(slots_);
   }
 
-  /// For a kernel: what its `prepare` returned.
+  /// For a kernel: what its `prepare` returned, which other threads may be reading too.
   template <class T>
   const T& prepared() const {
     return *static_cast<const T*>(raw_->prepared);
@@ -65,10 +70,8 @@ class Call {
     declined_ = true;
     return Results();
   }
+  /// What to return to the core, for a function that is written to the C convention.
   kr_status status() const { return declined_ ? KR_DECLINED : KR_OK; }
-
- protected:
-  const kr_call* raw() const { return raw_; }
 
  private:
   const kr_call* raw_;

@@ -23,16 +23,16 @@ namespace detail {
 
 [[noreturn]] void wrong_parameter_count(size_t taken, size_t offered);
 
-// Feeds `leading` result slots and then the arguments to a function's parameters.
-template <class... Params, class Function>
-decltype(auto) apply_unboxed(const Call& call, size_t leading, Function&& function) {
+// Feeds `context`, `leading` result slots and then the arguments to a function's parameters.
+template <class... Params, size_t... i>
+[[gnu::always_inline]] inline decltype(auto) apply_unboxed(std::index_sequence<i...> /*indices*/,
+                                                           const Call& call, size_t leading,
+                                                           auto function, auto&... context) {
   if (sizeof...(Params) != leading + call.args().size()) [[unlikely]] {
     wrong_parameter_count(sizeof...(Params), leading + call.args().size());
   }
-  return [&]<size_t... i>(std::index_sequence<i...>) {
-    return function(unbox<Params>(i < leading ? call.slots()[i] : call.args()[i - leading])...);
-  }
-  (std::index_sequence_for<Params...>{});
+  return function(context...,
+                  unbox<Params>(i < leading ? call.slots()[i] : call.args()[i - leading])...);
 }
 
 template <class Function>
@@ -43,8 +43,9 @@ struct Signature<Returns (*)(Params...)> {
   using Result = Returns;
   using Context = Call;
 
-  static Result invoke(Result (*function)(Params...), Call& call, size_t leading) {
-    return apply_unboxed<Params...>(call, leading, function);
+  [[gnu::always_inline]] static Result invoke(Result (*function)(Params...), Call& call,
+                                              size_t leading) {
+    return apply_unboxed<Params...>(std::index_sequence_for<Params...>{}, call, leading, function);
   }
 };
 
@@ -53,13 +54,13 @@ struct Signature<Returns (*)(First&, Params...)> {
   using Result = Returns;
   using Context = std::remove_const_t<First>;
 
-  static Result invoke(Result (*function)(First&, Params...), Context& call, size_t leading) {
+  [[gnu::always_inline]] static Result invoke(Result (*function)(First&, Params...), Context& call,
+                                              size_t leading) {
     if constexpr (sizeof...(Params) == 0) {
       return function(call);
     } else {
-      return apply_unboxed<Params...>(call, leading, [&](auto&&... values) {
-        return function(call, std::forward<decltype(values)>(values)...);
-      });
+      return apply_unboxed<Params...>(std::index_sequence_for<Params...>{}, call, leading, function,
+                                      call);
     }
   }
 };
@@ -78,12 +79,13 @@ template <class Result>
   }
 }
 
-// One instance serves every function of a signature: the function itself is the state.
+// One instance serves every function of a signature: the function itself is the state. Clang
+// flattens only one level, so this has no lambda for `guarded`, and its callees are always inlined.
 template <class Function>
 [[gnu::flatten]] kr_status run_function(void* state, const kr_call* raw, const kr_value* args,
                                         kr_value* slots) {
   using Traits = Signature<Function>;
-  return guarded([&] {
+  try {
     const auto function = reinterpret_cast<Function>(state);
     typename Traits::Context call(raw, args, slots);
     if constexpr (!std::is_void_v<typename Traits::Result>) {
@@ -94,7 +96,9 @@ template <class Function>
       Traits::invoke(function, call, call.slots().size());
     }
     return call.status();
-  });
+  } catch (...) {
+    return report_current_exception();
+  }
 }
 
 template <class Object>
@@ -112,6 +116,7 @@ void keep_forever(std::shared_ptr<void> object);
 }  // namespace detail
 
 /// From a function, a lambda with no captures, or an object that is called as `Results(Call&)`.
+/// Such an object is kept for the life of the process, and threads call it at once.
 template <class Function>
 kr_closure closure(Function function) {
   if constexpr (std::same_as<Function, kr_closure>) {
@@ -126,7 +131,8 @@ kr_closure closure(Function function) {
 }
 
 /// A kernel's `prepare`, from a function that takes the results and then the arguments. It returns
-/// a bool, a unique_ptr, or a pointer to something that it keeps; false or null declines.
+/// a bool, a unique_ptr, or a pointer to something that it keeps; false or null declines. A
+/// unique_ptr becomes the core's, which may destroy it on any thread.
 template <auto function>
 kr_status prepare_with(void* /*state*/, const kr_call* raw, const kr_value* args,
                        const kr_value* slots, kr_prepared* out) {

@@ -6,6 +6,8 @@
 
 namespace keyrail {
 
+/// A plain value. It stays valid after its plugin is unloaded or replaced, and still means the old
+/// device.
 class Device {
  public:
   /// The host.
@@ -18,6 +20,9 @@ class Device {
   kr_device raw() const { return raw_; }
   uint32_t index() const { return raw_.index; }
   bool is_host() const { return *this == Device(); }
+  /// False where tensors have shapes but no elements, as on `meta`.
+  bool has_data() const { return (backend().flags & KR_BACKEND_NO_DATA) == 0; }
+  /// Lives as long as the process.
   const kr_backend& backend() const;
   /// With its index, unless that is 0.
   std::string name() const;

@@ -39,7 +39,8 @@ inline bool operator==(IntList left, IntList right) {
   return true;
 }
 
-/// A vector of at most one integer for each dimension, which never allocates.
+/// A vector of at most one integer for each dimension, which never allocates. Positions are not
+/// checked.
 class Dims {
  public:
   // Not defaulted: `Dims{}` would then zero the whole capacity.

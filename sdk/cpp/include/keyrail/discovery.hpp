@@ -1,4 +1,5 @@
-// What is installed. Only `operators`, `route` and `load_plugin` load a library.
+// What is installed. Only `operators`, `route` and `load_plugin` load a library. What these
+// return are copies, which do not follow later changes.
 #pragma once
 
 #include <keyrail/operator.hpp>
@@ -16,6 +17,7 @@ enum class PluginStatus : kr_plugin_status {
   disabled = KR_PLUGIN_DISABLED,
 };
 
+/// Each `name_of` gives a constant, and "unknown" for a member from a later version.
 std::string_view name_of(PluginStatus status);
 
 struct PluginInfo {
@@ -39,6 +41,9 @@ enum class Provision : kr_provision {
   keys = KR_PROVIDES_KEYS,
 };
 
+/// Its key under `provides`, such as "devices".
+std::string_view name_of(Provision what);
+
 enum class RouteKind : kr_route_kind {
   none = KR_ROUTE_NONE,
   native = KR_ROUTE_NATIVE,
@@ -54,6 +59,7 @@ struct Route {
   std::string plugin;
 };
 
+/// For the whole process. kr_api describes these three, and the two that load and unload.
 void add_search_folder(const std::string& path);
 void ignore_environment();
 std::vector<std::string> search_folders();

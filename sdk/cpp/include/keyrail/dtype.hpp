@@ -29,11 +29,22 @@ inline constexpr std::array each_real_dtype = {
     DType::boolean, DType::uint8,   DType::int8,     DType::int16,   DType::int32,
     DType::int64,   DType::float16, DType::bfloat16, DType::float32, DType::float64};
 
-/// As PyTorch spells it: "float32", "bool".
+/// As PyTorch spells it: "float32", "bool". A constant.
 std::string_view name_of(DType dtype);
 void append(std::string& out, DType dtype);
 
-inline size_t size_of(DType dtype) { return kr_dtype_size(static_cast<kr_dtype>(dtype)); }
+namespace detail {
+[[noreturn]] void unknown_dtype(DType dtype);
+}  // namespace detail
+
+/// Bytes in one element. Fails for a dtype from a later version.
+inline size_t size_of(DType dtype) {
+  const size_t size = kr_dtype_size(static_cast<kr_dtype>(dtype));
+  if (size == 0) [[unlikely]] {
+    detail::unknown_dtype(dtype);
+  }
+  return size;
+}
 
 constexpr bool is_half(DType dtype) { return dtype == DType::float16 || dtype == DType::bfloat16; }
 

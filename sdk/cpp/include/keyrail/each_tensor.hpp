@@ -1,4 +1,4 @@
-// The tensors among arguments or results, wherever they lie in lists.
+// The tensors among arguments or results, wherever they lie in lists. A visitor borrows each.
 #pragma once
 
 #include <keyrail/value.hpp>
@@ -30,6 +30,7 @@ void for_each_tensor(std::span<const kr_value> values, const Visitor& visit) {
   }
 }
 
+/// Whether a tensor among the values has the storage of `tensor`.
 inline bool shares_storage(const Tensor& tensor, std::span<const kr_value> values) {
   bool shares = false;
   for_each_tensor(values, [&](const Tensor& other) {

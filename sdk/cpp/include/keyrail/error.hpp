@@ -23,8 +23,8 @@ enum class ErrorKind : kr_error_kind {
   device = KR_ERROR_DEVICE,
 };
 
-/// The one exception that the SDK throws. The dispatcher adds the operator and the plugin, so a
-/// message need not name them.
+/// The one exception that the SDK throws, beside std::bad_alloc. The dispatcher adds the operator
+/// and the plugin, so a message need not name them.
 class Error : public std::exception {
  public:
   Error(ErrorKind kind, std::string message, std::string plugin = {}, std::string op = {});
@@ -46,7 +46,7 @@ class Error : public std::exception {
 
 namespace detail {
 [[noreturn]] void throw_error(ErrorKind kind, std::string&& message);
-[[noreturn]] void throw_last_error();
+[[noreturn]] void throw_failure(kr_status status);
 kr_status report_current_exception() noexcept;
 }  // namespace detail
 
@@ -56,10 +56,10 @@ template <class... Pieces>
   detail::throw_error(kind, text(pieces...));
 }
 
-/// From C to C++: throws the thread's last error if the status is a failure.
+/// From C to C++: throws unless the status is KR_OK or KR_DECLINED.
 inline void check(kr_status status) {
-  if (status == KR_FAILED) [[unlikely]] {
-    detail::throw_last_error();
+  if (status != KR_OK && status != KR_DECLINED) [[unlikely]] {
+    detail::throw_failure(status);
   }
 }
 
@@ -78,6 +78,15 @@ template <class Body>
   }
 }
 
+/// For work that has nobody to throw to, as in a destructor: a failure of `body` is a warning.
+template <class Body>
+void warn_on_failure(Body&& body) noexcept {
+  if (guarded(body) == KR_FAILED) {
+    api().warn(api().last_error()->message);
+  }
+}
+
+/// Gives the pieces, joined, to the host's warning handler.
 template <class... Pieces>
 void warn(const Pieces&... pieces) {
   api().warn(text(pieces...).c_str());

@@ -1,4 +1,5 @@
-// For those who write kernels for the `fused` plugin: its strings, parsed, and its layout.
+// For those who write kernels for the `fused` plugin: its strings, parsed, and its layout. Its
+// present operators never gain activations or functions, so these parsers stay complete.
 #pragma once
 
 #include <keyrail/dims.hpp>
@@ -64,6 +65,8 @@ inline Dims channels_last_strides(IntList sizes) {
 /// `x0` is the first of the call's inputs, `n0` the first of its numbers, and `t0` the result of
 /// the first step. Each function computes what aten's of that name does, `gelu_tanh` is gelu's
 /// approximation, and `square` and `cube` are powers.
+///
+/// It borrows its text.
 struct Program {
   static constexpr size_t max_inputs = 8;
   static constexpr size_t max_steps = 32;

@@ -12,7 +12,7 @@ namespace keyrail {
 ///     dot(p, self_strides) + the sum over `indexed` of offset(index at dot(p, index_strides))
 ///
 /// elements after the first of `self`.
-struct Selection {
+struct IndexSelection {
   /// A dimension of `self` that has an index tensor.
   struct Indexed {
     Tensor index;
@@ -33,7 +33,7 @@ struct Selection {
   };
 
   /// `indices` are integer tensors or None, for the leading dimensions. Reads no elements.
-  Selection(const Tensor& self, TensorList indices);
+  IndexSelection(const Tensor& self, TensorList indices);
 
   /// Of the result of `index`. The values of `index_put_` broadcast to them.
   Dims sizes;

@@ -1,4 +1,5 @@
-// C++ over <keyrail/inspect.h>, which has the details of each function and field.
+// C++ over <keyrail/inspect.h>, which has the details of each function and field. What these
+// return are copies, which do not follow later changes.
 #pragma once
 
 #include <keyrail/inspect.h>
@@ -43,10 +44,9 @@ struct ManifestInfo : PluginInfo {
   std::vector<std::string> requirements;
   std::vector<Claim> claims;
   std::vector<OptionInfo> options;
+  /// Keys that this Keyrail ignores, as "provides.kernel".
+  std::vector<std::string> unknown_keys = {};
 };
-
-/// Its key under `provides`, such as "devices".
-std::string_view name_of(Provision what);
 
 std::vector<FolderInfo> folders();
 /// Best first.
@@ -69,7 +69,7 @@ struct KernelInfo {
 /// A device's own kernels, from every plugin: by operator name, and then in the order tried.
 std::vector<KernelInfo> kernels_of(Device device);
 
-/// From bool to complex128.
+/// From bool to complex128. Those that have no name here are left out.
 std::vector<DType> dtypes_in(kr_dtype_set set);
 
 struct Trial {
@@ -127,7 +127,7 @@ std::vector<CallStep> steps_of(Operator op, Device device);
 /// Shows each step of this thread's calls while it lives. A thread has one at a time.
 class Trace {
  public:
-  /// An exception from `visit` becomes a warning.
+  /// `visit` borrows the step. An exception from it becomes a warning.
   explicit Trace(std::function<void(const CallStep&)> visit);
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;

@@ -13,7 +13,7 @@ struct KernelOptions {
 };
 
 /// Registers a starting plugin's kernels for one device. Of two for one operator, the first that
-/// takes a call serves it.
+/// takes a call serves it. It is valid while its Plugin is.
 class Kernels {
  public:
   Kernels(kr_plugin* plugin, const char* device) : plugin_(plugin), device_(device) {}

@@ -40,7 +40,7 @@ class Loop {
   /// Exchanges two dimensions below `rank`.
   void swap(size_t a, size_t b) { std::swap(dims_[a], dims_[b]); }
 
-  /// Steps through the dimensions from `first` outwards, like an odometer.
+  /// Steps through the dimensions from `first` outwards, like an odometer. It borrows the loop.
   class Cursor {
    public:
     /// Starts after `position` steps. The loop must not be empty.

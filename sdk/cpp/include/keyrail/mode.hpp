@@ -13,7 +13,8 @@ enum class Level : kr_level { function = KR_LEVEL_FUNCTION, dispatch = KR_LEVEL_
 
 using ModeOptions = std::map<std::string, std::string, std::less<>>;
 
-/// Stands between calls and their kernels. While `handle` runs, the mode is off the stack.
+/// Stands between calls and their kernels. While `handle` runs, the mode is off the stack. It is
+/// destroyed with its last reference, on whichever thread drops that.
 class Mode {
  public:
   Mode() = default;
@@ -39,7 +40,7 @@ class OwnedMode {
   template <std::derived_from<Mode> M>
   OwnedMode(std::unique_ptr<M> mode) : mode_(std::move(mode)), handler_(serve<M>) {}
 
-  /// Gives up ownership.
+  /// Gives up ownership, once: the instance's `destroy` deletes the mode.
   kr_mode_instance release();
 
  private:
@@ -72,7 +73,7 @@ class ModeGuard {
   explicit ModeGuard(const std::string& spec, const ModeOptions& options = {});
   /// One that this program implements.
   ModeGuard(const std::string& name, OwnedMode mode);
-  /// One more entry of a live mode, such as another thread's.
+  /// One more entry of a live mode, such as another thread's. Adds a reference.
   explicit ModeGuard(kr_mode* mode);
   ModeGuard(const ModeGuard&) = delete;
   ModeGuard& operator=(const ModeGuard&) = delete;

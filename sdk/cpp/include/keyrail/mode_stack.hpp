@@ -3,6 +3,7 @@
 
 #include <keyrail/modes.h>
 #include <keyrail/mode.hpp>
+#include <keyrail/subclass.hpp>
 
 #include <utility>
 #include <vector>
@@ -29,7 +30,7 @@ class ModeRef {
   ~ModeRef() { api().mode_release(raw_); }
 
   /// A subclass's handler as a mode, which sees calls on plain tensors too.
-  static ModeRef of_type(uint32_t type, Level level);
+  static ModeRef of_type(TensorType type, Level level);
   /// Adds a reference.
   static ModeRef share(kr_mode* raw);
   kr_mode* raw() const { return raw_; }
@@ -53,6 +54,7 @@ class ModeRef {
 /// Puts this thread's modes back at the end of its scope.
 class [[nodiscard]] ModeScope {
  public:
+  /// Takes over a scope that this thread has entered.
   explicit ModeScope(kr_mode_scope raw) : raw_(raw) {}
   ModeScope(const ModeScope&) = delete;
   ModeScope& operator=(const ModeScope&) = delete;
@@ -93,7 +95,8 @@ bool all_same_mode(List<ModeRef> modes);
 /// Whether each is `current` or one of its ancestors.
 bool all_same_mode_scope(List<ModeRef> modes, const ModeRef& current);
 
-/// This thread's modes, switches and keys, for a worker to enter.
+/// This thread's modes, switches and keys, for a worker to enter. Copies share it, and any
+/// number of threads may be in it at once.
 class ModeSnapshot {
  public:
   ModeSnapshot();

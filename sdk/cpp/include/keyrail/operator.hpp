@@ -8,7 +8,7 @@
 
 namespace keyrail {
 
-/// The owned results of one call.
+/// The owned results of one call. Positions are not checked.
 class Results {
  public:
   /// That many empty slots.
@@ -38,6 +38,7 @@ class Results {
   const kr_value* end() const { return slots_ + size_; }
   const kr_value& operator[](size_t i) const { return slots_[i]; }
   const Tensor& tensor(size_t i = 0) const { return unbox<Tensor>(slots_[i]); }
+  /// Leaves that slot empty.
   Value take(size_t i) { return Value::take(slots_[i]); }
   void set(size_t i, Value value) { store(slots_[i], std::move(value)); }
 
@@ -145,7 +146,8 @@ struct Returned<std::tuple<T...>> {
 
 }  // namespace detail
 
-/// A registered operator. Finding one takes a lock, so keep it: it is valid for the whole process.
+/// A registered operator. Finding one takes a lock, so keep it: it is valid for the whole process,
+/// as is all that it lends.
 class Operator {
  public:
   /// "aten::add.Tensor". Loads the plugin for its namespace.

@@ -6,6 +6,7 @@
 #include <keyrail/backend.hpp>
 #include <keyrail/kernels.hpp>
 #include <keyrail/mode.hpp>
+#include <keyrail/subclass.hpp>
 
 namespace keyrail {
 
@@ -17,7 +18,16 @@ struct OperatorOptions {
   kr_closure decomposition = {};
 };
 
-/// A plugin that is starting. What it adds takes effect when its entry point returns.
+/// kr_key_def describes each of these.
+struct KeyOptions {
+  const char* name;
+  const char* before = nullptr;
+  const char* after = nullptr;
+  kr_closure handler = {};
+};
+
+/// A plugin that is starting. It is valid only within the entry point, on that thread. What it adds
+/// takes effect when that returns. Names, schemas and options are copied.
 class Plugin {
  public:
   explicit Plugin(kr_plugin* raw) : raw_(raw) {}
@@ -25,16 +35,18 @@ class Plugin {
   kr_plugin* raw() const { return raw_; }
 
   void add_operator(const std::string& schema, const OperatorOptions& options = {}) const;
-  /// The name is borrowed.
+  /// The result borrows the name.
   Kernels kernels(const char* device) const { return {raw_, device}; }
   Kernels kernels_for_any_device() const { return {raw_, nullptr}; }
   void add_fallback(kr_closure fallback) const { check(api().add_fallback(raw_, fallback)); }
   /// The backend lives for the rest of the process. Returns its device of index 0.
   Device add_backend(const char* name, std::unique_ptr<Backend> backend) const;
-  kr_key_set add_key(const kr_key_def& def) const;
-  uint32_t add_type(const kr_type_def& def) const;
+  kr_key_set add_key(const KeyOptions& options) const;
+  /// A mode that sees no calls, and excludes these keys while it is entered.
+  void add_switch(const char* name, kr_key_set excluded) const;
+  TensorType add_type(const TypeOptions& options) const;
 
-  /// `M` is constructed from a `const ModeOptions&`, or from nothing.
+  /// `M` is constructed from a `const ModeOptions&`, or from nothing, for each use of the name.
   template <std::derived_from<Mode> M>
   void add_mode(const char* name) const {
     add_mode(name, [](const ModeOptions& options) -> OwnedMode {

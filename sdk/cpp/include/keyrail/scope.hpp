@@ -3,6 +3,7 @@
 
 #include <keyrail/device.hpp>
 
+#include <cstddef>
 #include <optional>
 
 namespace keyrail {
@@ -19,6 +20,7 @@ struct ScopeOptions {
   std::optional<Fallback> fallback = {};
 };
 
+/// Replaces this thread's kr_scope with a changed copy.
 class Scope {
  public:
   explicit Scope(const ScopeOptions& options = {});
@@ -28,13 +30,18 @@ class Scope {
 
   /// Borrowed until it is replaced or the scope ends.
   void set_site(const kr_site* site) { scope_.site = site; }
+  /// The stream stays the caller's, and must last as long.
   void set_stream(Device device, kr_stream stream) {
     scope_.stream_device = device.raw();
     scope_.stream = stream;
   }
 
  private:
+  static constexpr size_t capacity = 256;
+
   kr_scope scope_;
+  // The rest of an outer scope from a later version, whose settings hold within this one too.
+  [[maybe_unused]] std::byte later_fields_[capacity - sizeof(kr_scope)];
   const kr_scope* outer_;
 };
 

@@ -11,13 +11,14 @@ namespace keyrail {
 
 /// The C function table under this header and <keyrail/overrides.hpp>.
 inline const kr_subclass_api& subclass_api() {
-  static const kr_subclass_api* const table = kr_get_subclass_api(&api());
-  return *table;
+  static const void* const table = api().extension(KR_SUBCLASS_EXTENSION);
+  return *static_cast<const kr_subclass_api*>(table);
 }
 
 struct TypeOptions;
 
-/// A subclass of Tensor. The default one is that of plain tensors.
+/// A subclass of Tensor. The default one is that of plain tensors. A plain value: the type and its
+/// name live as long as the process.
 class TensorType {
  public:
   TensorType() = default;
@@ -25,8 +26,8 @@ class TensorType {
   /// A plugin's type. Loads the plugin.
   explicit TensorType(const std::string& name) { check(api().find_type(name.c_str(), &number_)); }
   static TensorType of(const Tensor& tensor) { return TensorType(tensor.raw()->type); }
-  /// A new type. A plugin passes `plugin.raw()`, and lists the name in its manifest.
-  static TensorType define(const TypeOptions& options, kr_plugin* plugin = nullptr);
+  /// A new type of the host's own. A plugin uses Plugin::add_type.
+  static TensorType define(const TypeOptions& options);
 
   uint32_t number() const { return number_; }
   std::string_view name() const { return number_ != 0 ? api().type(number_)->name : "Tensor"; }
@@ -52,13 +53,14 @@ struct TypeOptions {
   std::vector<const char*> operators = {};
 };
 
-/// An item of metadata as an argument, which borrows its value: `{{"unit", "metre"}}`.
+/// An item of metadata as an argument, which borrows its name and value:
+/// `{{"unit", "metre"}}`.
 struct Field : kr_field {
   template <class T>
   Field(const char* field_name, const T& content) : kr_field{field_name, box(content)} {}
 };
 
-/// Borrowed from the tensor.
+/// Borrowed from the tensor, as is each value below.
 std::span<const kr_field> metadata_of(const Tensor& tensor);
 /// One field's value. Fails if there is none of that name.
 const kr_value& metadata_of(const Tensor& tensor, std::string_view name);

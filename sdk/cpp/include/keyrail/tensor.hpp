@@ -37,6 +37,7 @@ class Tensor {
 
   // ---- Making one, with no operator involved ----
 
+  /// Its elements are not initialised.
   static Tensor empty(IntList sizes, DType dtype, Device device = {});
   static Tensor empty(IntList sizes, IntList strides, DType dtype, Device device = {});
   /// A view of `storage`. The offset is in elements. Fails unless it lies within the storage.
@@ -44,6 +45,9 @@ class Tensor {
                      int64_t offset = 0);
   /// A contiguous view of `storage`, from its start.
   static Tensor over(const Storage& storage, DType dtype, IntList sizes);
+
+  /// A view of `storage` in one of its backend's own layouts.
+  static Tensor in_layout(const Storage& storage, DType dtype, IntList sizes, uint32_t layout);
 
   /// A copy of `elements` on the host: `Tensor::of<float>({1, 2, 3, 4}, {2, 2})`.
   template <class T>
@@ -88,26 +92,32 @@ class Tensor {
   Device device() const { return raw_->device; }
   int64_t dim() const { return raw_->ndim; }
   int64_t numel() const { return raw_->numel; }
+  /// Both are borrowed from the tensor, until something changes its shape.
   IntList sizes() const { return std::span(raw_->sizes, raw_->ndim); }
   IntList strides() const { return std::span(raw_->strides, raw_->ndim); }
   /// Negative dimensions count from the end. A 0-d tensor answers as one of sizes [1] would.
   int64_t size(int64_t d) const { return along(raw_->sizes, d); }
   int64_t stride(int64_t d) const { return along(raw_->strides, d); }
   bool is_contiguous() const { return (raw_->flags & KR_TENSOR_CONTIGUOUS) != 0; }
+  /// KR_LAYOUT_STRIDED, or a number that only its backend understands.
+  uint32_t layout() const { return raw_->layout; }
   size_t element_size() const { return size_of(dtype()); }
   /// Of the elements, not of the storage.
   size_t nbytes() const { return static_cast<size_t>(numel()) * element_size(); }
+  /// Empty for a wrapper.
   Storage storage() const { return Storage::share(raw_->storage); }
   /// In elements.
   int64_t storage_offset() const {
     return static_cast<int64_t>(raw_->byte_offset >> std::countr_zero(element_size()));
   }
+  uint64_t byte_offset() const { return raw_->byte_offset; }
   /// Whether it is a view of a model's weight.
   bool is_constant() const {
     return raw_->storage != nullptr && (raw_->storage->flags & KR_STORAGE_CONSTANT) != 0;
   }
 
-  /// The first element's address, on a device whose handles are addresses.
+  /// The first element's address, on a device whose handles are addresses. Valid while the
+  /// tensor has this storage. Work that is queued on the device is not waited for.
   std::byte* bytes() const {
     return static_cast<std::byte*>(raw_->storage->handle) + raw_->byte_offset;
   }
@@ -123,9 +133,17 @@ class Tensor {
     return reinterpret_cast<T*>(bytes());
   }
 
+  bool has_names() const { return api().tensor_names(raw_) != nullptr; }
   /// One for each dimension; an empty one is the wildcard.
   std::vector<std::string> names() const;
+
+  // ---- Changing it for every holder, with no operator involved ----
+
   void set_names(const std::vector<std::string>& names) const;
+  /// Gives it the storage, shape, dtype and layout of `source`. No element is copied.
+  void assign(const Tensor& source) const { check(api().tensor_assign(raw_, source.raw_)); }
+  /// After a write through `data`: tells those who keep a packed copy. See Storage::note_write.
+  void note_write() const;
 
   // ---- Operators that hosts need at every turn. The rest are in <keyrail/aten.hpp>. ----
 

@@ -66,9 +66,7 @@ class ReturnType {
   ReturnType& operator=(const ReturnType&) = delete;
   /// A destructor cannot throw, so a mode that refuses the call causes a warning.
   ~ReturnType() {
-    if (guarded([&] { set_return_type(outer_); }) != KR_OK) {
-      api().warn(api().last_error()->message);
-    }
+    warn_on_failure([&] { set_return_type(outer_); });
   }
 
  private:

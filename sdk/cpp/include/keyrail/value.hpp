@@ -9,7 +9,7 @@
 
 namespace keyrail {
 
-/// "Tensor", "int", "None" and so on.
+/// "Tensor", "int", "None" and so on. A constant.
 std::string_view kind_name(kr_kind kind);
 
 // ---- box: a value that borrows from its argument ----
@@ -85,7 +85,13 @@ template <class T>
 using As = std::type_identity<T>;
 
 inline const kr_value& read(const kr_value& value, As<kr_value>) { return value; }
-inline Operand read(const kr_value& value, As<Operand>) { return Operand(value); }
+inline Operand read(const kr_value& value, As<Operand>) {
+  // A kind from a later version must not pass for a number.
+  if (value.kind > KR_LIST) [[unlikely]] {
+    wrong_kind(value, "a tensor or a number");
+  }
+  return Operand(value);
+}
 inline const Tensor& read(const kr_value& value, As<Tensor>) {
   static constexpr kr_tensor* none = nullptr;
   return Tensor::borrow(value.kind == KR_NONE ? none : expect(value, KR_TENSOR).as.tensor);
@@ -146,7 +152,7 @@ decltype(auto) unbox(const kr_value& value) {
   return detail::read(value, detail::As<std::remove_cvref_t<T>>{});
 }
 
-/// An owned value of any kind.
+/// An owned value of any kind. A copy has its own strings and lists, and shares the tensors.
 class Value {
  public:
   Value() = default;

@@ -46,8 +46,10 @@ class Window {
   std::array<WindowAxis, max_rank> axes_{};
 };
 
+namespace detail {
 /// What `list` says of `axis`. Fails unless it has one item or `rank`, and that value is at least
 /// `least` and fits in 32 bits.
 int64_t along_axis(std::string_view name, IntList list, size_t axis, size_t rank, int64_t least);
+}  // namespace detail
 
 }  // namespace keyrail

@@ -1,5 +1,12 @@
 /* Loads and runs models: the C API of libkeyrail_model. Errors, sized structs and ownership follow
- * <keyrail/keyrail.h>: after KR_FAILED, kr_get_api()->last_error() says why.
+ * <keyrail/keyrail.h>: after KR_FAILED, kr_get_api()->last_error() says why. A function that
+ * returns a status fails for a NULL that it needs. Flags and fields that the library does not know
+ * are ignored. The structs that it gives out are read-only, and reached only through pointers.
+ *
+ * Note [Sharing a model]
+ * Threads may call any of these on one model at once, except where a comment says otherwise. Work
+ * that writes to the model's state has it to itself, and the rest waits. Nothing may be using a
+ * model, its methods or its prepared methods when it is released.
  *
  * Note [Slots]
  * A method takes and gives flat arrays of values. Its tuples, lists and dicts are flattened depth
@@ -24,7 +31,8 @@ enum {
 };
 
 /* Called on the thread that loads or runs, and ends with `done == total`. To stop the work, return
- * a failure through kr_api.fail. */
+ * a failure through kr_api.fail. Runs that overlap call it at once. Of the functions here, it may
+ * call only kr_model_cancel on its own model. It should ignore a stage that it does not know. */
 typedef kr_status (*kr_model_progress)(void* user, kr_model_stage stage, uint64_t done,
                                        uint64_t total);
 
@@ -33,16 +41,19 @@ typedef kr_status (*kr_model_progress)(void* user, kr_model_stage stage, uint64_
 /* Calls each operator as the model wrote it, with no passes, no plans and no arena. */
 #define KR_MODEL_NO_OPTIMIZE (1U << 1)
 
-/* Zeroes are the defaults. */
+/* Zeroes are the defaults. It and its strings are borrowed for the length of the load. */
 typedef struct kr_model_options {
   uint32_t struct_size;
   uint32_t flags;
   /* Where the weights go and the model runs. NULL for the host. */
   const char* device;
-  /* These two replace the calling thread's kr_scope settings during a run, unless they are zero. */
+  /* These two replace the calling thread's kr_scope settings during a run, unless they are zero.
+   * Under KR_FALLBACK_ERROR the load refuses an operator that the device can serve only through the
+   * fallback. One that needs it for some dtypes or for a part of its decomposition may fail later,
+   * when it is reached. */
   uint32_t threads;
   kr_fallback fallback;
-  /* Optional. The model keeps both. */
+  /* Optional. Both must stay valid until the model and all its clones are released. */
   kr_model_progress progress;
   void* progress_user;
   /* Optional. The name of a wrapper type, whose operator TYPE::wrap is applied to each matrix of
@@ -107,7 +118,9 @@ typedef struct kr_structure {
   const struct kr_structure* const* children;
 } kr_structure;
 
-/* A value that nests as in Python. Like kr_value it never grows, and zeroed it is None. */
+/* A value that nests as in Python. It lies in arrays, so like kr_value it never grows. Zeroed,
+ * it is None. One that the library gives owns its children, keys and values: only kr_tree_release
+ * on the root frees them. One that the caller builds is the caller's throughout. */
 typedef struct kr_tree {
   kr_structure_kind kind;
   uint32_t child_count;
@@ -135,7 +148,8 @@ typedef struct kr_method {
 typedef uint32_t kr_graph_format;
 enum { KR_GRAPH_TEXT = 0, KR_GRAPH_JSON = 1 };
 
-/* `options` may be NULL. The file is mapped, so it must not change while the model lives. */
+/* `options` may be NULL. `out` is owned, and NULL after a failure. The file is mapped: it may be
+ * removed or renamed over, but not written to while the model or a tensor from it lives. */
 KR_EXPORT kr_status kr_model_load(const char* path, const kr_model_options* options,
                                   kr_model** out);
 /* Writes a script, with its present state, as one safetensors file that kr_model_load reads. The
@@ -147,13 +161,15 @@ KR_EXPORT void kr_model_release(kr_model* model);
  * be released first. Runs of different models never wait for each other. */
 KR_EXPORT kr_status kr_model_clone(const kr_model* model, kr_model** out);
 /* Makes the runs of this model that have begun fail, before their next operator or soon in a loop.
- * Later runs go ahead, on the state that those left. Any thread or a signal handler may call it. */
+ * Later runs go ahead, on the state that those left. Any thread or a signal handler may call it.
+ * Takes NULL. */
 KR_EXPORT void kr_model_cancel(kr_model* model);
 
+/* `model` must not be NULL. */
 KR_EXPORT kr_device kr_model_device(const kr_model* model);
 KR_EXPORT kr_status kr_model_list_methods(const kr_model* model, kr_text_visitor visit, void* user);
 /* A NULL `name` finds "forward". An archive's other methods are compiled here, on first use, as are
- * those of its submodules: "encoder.forward". */
+ * those of its submodules: "encoder.forward". `out` is borrowed from the model. */
 KR_EXPORT kr_status kr_model_find_method(kr_model* model, const char* name, const kr_method** out);
 
 /* The files that were saved with the model as `extra_files`. `out` gets an owned KR_STRING, which
@@ -193,7 +209,7 @@ KR_EXPORT kr_status kr_method_optimized_graph(const kr_method* method, const kr_
                                               kr_text_visitor visit, void* user);
 
 /* A method that is ready for inputs of one shape, for a loop that may never stall. It must not
- * outlive its model. */
+ * outlive its model. It owns all that it points to. */
 typedef struct kr_prepared_method {
   uint32_t struct_size;
   uint32_t output_count;
@@ -203,7 +219,7 @@ typedef struct kr_prepared_method {
 
 /* `inputs` are as for kr_method_run. Of a tensor only the dtype and sizes matter, so it may be on
  * the meta device. The model's state stays as it is. Fails, naming the node, if a run would have to
- * allocate, lock, load or log. */
+ * allocate, lock, load or log. `out` is owned, and NULL after a failure. */
 KR_EXPORT kr_status kr_method_prepare(const kr_method* method, const kr_value* inputs, size_t count,
                                       kr_prepared_method** out);
 /* Runs on the calling thread alone, and does none of those four things unless it fails or a mode is
@@ -215,5 +231,48 @@ KR_EXPORT kr_status kr_prepared_method_run_into(kr_prepared_method* prepared,
                                                 kr_tensor* const* outputs, size_t output_count);
 /* Takes NULL. */
 KR_EXPORT void kr_prepared_method_release(kr_prepared_method* prepared);
+
+/* Where the fields lie. A line here is never changed, only added. */
+static_assert(offsetof(kr_model_options, flags) == 4, "kr_model_options.flags");
+static_assert(offsetof(kr_model_options, device) == 8, "kr_model_options.device");
+static_assert(offsetof(kr_model_options, threads) == 16, "kr_model_options.threads");
+static_assert(offsetof(kr_model_options, fallback) == 20, "kr_model_options.fallback");
+static_assert(offsetof(kr_model_options, progress) == 24, "kr_model_options.progress");
+static_assert(offsetof(kr_model_options, progress_user) == 32, "kr_model_options.progress_user");
+static_assert(offsetof(kr_model_options, wrap_weights) == 40, "kr_model_options.wrap_weights");
+
+static_assert(offsetof(kr_slot, flags) == 4, "kr_slot.flags");
+static_assert(offsetof(kr_slot, path) == 8, "kr_slot.path");
+static_assert(offsetof(kr_slot, key) == 16, "kr_slot.key");
+static_assert(offsetof(kr_slot, type) == 24, "kr_slot.type");
+static_assert(offsetof(kr_slot, kind) == 32, "kr_slot.kind");
+static_assert(offsetof(kr_slot, dtype) == 36, "kr_slot.dtype");
+static_assert(offsetof(kr_slot, ndim) == 40, "kr_slot.ndim");
+static_assert(offsetof(kr_slot, sizes) == 48, "kr_slot.sizes");
+static_assert(offsetof(kr_slot, fixed_value) == 56, "kr_slot.fixed_value");
+
+static_assert(offsetof(kr_structure, kind) == 4, "kr_structure.kind");
+static_assert(offsetof(kr_structure, key) == 8, "kr_structure.key");
+static_assert(offsetof(kr_structure, first_slot) == 16, "kr_structure.first_slot");
+static_assert(offsetof(kr_structure, slot_count) == 20, "kr_structure.slot_count");
+static_assert(offsetof(kr_structure, child_count) == 24, "kr_structure.child_count");
+static_assert(offsetof(kr_structure, children) == 32, "kr_structure.children");
+
+static_assert(offsetof(kr_tree, child_count) == 4, "kr_tree.child_count");
+static_assert(offsetof(kr_tree, children) == 8, "kr_tree.children");
+static_assert(offsetof(kr_tree, key) == 16, "kr_tree.key");
+static_assert(offsetof(kr_tree, value) == 32, "kr_tree.value");
+static_assert(sizeof(kr_tree) == 48, "trees lie in arrays");
+
+static_assert(offsetof(kr_method, name) == 8, "kr_method.name");
+static_assert(offsetof(kr_method, input_count) == 16, "kr_method.input_count");
+static_assert(offsetof(kr_method, output_count) == 20, "kr_method.output_count");
+static_assert(offsetof(kr_method, inputs) == 24, "kr_method.inputs");
+static_assert(offsetof(kr_method, outputs) == 32, "kr_method.outputs");
+static_assert(offsetof(kr_method, parameters) == 40, "kr_method.parameters");
+static_assert(offsetof(kr_method, result) == 48, "kr_method.result");
+
+static_assert(offsetof(kr_prepared_method, output_count) == 4, "kr_prepared_method.output_count");
+static_assert(offsetof(kr_prepared_method, outputs) == 8, "kr_prepared_method.outputs");
 
 #endif

@@ -13,16 +13,18 @@
 
 namespace keyrail {
 
-enum class Stage : kr_model_stage { load = KR_STAGE_LOAD, run = KR_STAGE_RUN };
+enum class ModelStage : kr_model_stage { load = KR_STAGE_LOAD, run = KR_STAGE_RUN };
 enum class GraphFormat : kr_graph_format { text = KR_GRAPH_TEXT, json = KR_GRAPH_JSON };
 
-/// See kr_model_progress. It may throw to stop the work.
-using ModelProgress = std::function<void(Stage stage, uint64_t done, uint64_t total)>;
+/// See kr_model_progress. It may throw to stop the work. The model and its clones share one copy,
+/// which runs that overlap call at once.
+using ModelProgress = std::function<void(ModelStage stage, uint64_t done, uint64_t total)>;
 
 /// See kr_model_options.
 struct ModelOptions {
   /// Empty for the host.
   std::string device = {};
+  /// At these two defaults, the calling thread's Scope decides.
   uint32_t threads = 0;
   Fallback fallback = Fallback::warn;
   /// Loads a model that has unsupported operators. Each fails when it is reached.
@@ -34,12 +36,38 @@ struct ModelOptions {
   bool optimize = true;
 };
 
-/// See kr_prepared_method. It keeps its model alive.
+class Model;
+
+namespace detail {
+
+/// What `list` shows the visitor that it takes after `leading`. No exception passes through it.
+template <class List, class... Leading>
+std::vector<std::string> texts_from(List list, Leading... leading) {
+  struct Found {
+    std::vector<std::string> texts;
+    kr_status status = KR_OK;
+  } found;
+  const kr_text_visitor keep = [](void* user, const char* shown) {
+    auto& so_far = *static_cast<Found*>(user);
+    if (so_far.status == KR_OK) {
+      so_far.status = guarded([&] { so_far.texts.emplace_back(shown); });
+    }
+  };
+  check(list(leading..., keep, &found));
+  check(found.status);
+  return std::move(found.texts);
+}
+
+/// For any C function that makes a model as kr_model_load does: `make(options, out)`.
+template <class Make>
+Model make_model(const ModelOptions& options, const Make& make);
+
+}  // namespace detail
+
+/// See kr_prepared_method. It keeps its model alive. One thread at a time may run it, and while it
+/// does, nothing else may use a model that has state.
 class PreparedMethod {
  public:
-  PreparedMethod(std::shared_ptr<const kr_method> method, kr_prepared_method* adopted)
-      : method_(std::move(method)), raw_(adopted) {}
-
   kr_prepared_method* raw() const { return raw_.get(); }
 
   /// New tensors that `run_into` takes as its outputs.
@@ -67,9 +95,14 @@ class PreparedMethod {
   }
 
  private:
+  friend class Method;
+
   struct Release {
     void operator()(kr_prepared_method* prepared) const { kr_prepared_method_release(prepared); }
   };
+
+  PreparedMethod(std::shared_ptr<const kr_method> method, kr_prepared_method* adopted)
+      : method_(std::move(method)), raw_(adopted) {}
 
   std::shared_ptr<const kr_method> method_;
   std::unique_ptr<kr_prepared_method, Release> raw_;
@@ -78,8 +111,6 @@ class PreparedMethod {
 /// A function of a model, which it keeps alive.
 class Method {
  public:
-  explicit Method(std::shared_ptr<const kr_method> raw) : raw_(std::move(raw)) {}
-
   const kr_method* raw() const { return raw_.get(); }
   std::string_view name() const { return raw_->name; }
   std::span<const kr_slot* const> inputs() const { return {raw_->inputs, raw_->input_count}; }
@@ -116,19 +147,16 @@ class Method {
   }
 
   std::string graph(GraphFormat format = GraphFormat::text) const {
-    std::string out;
-    check(kr_method_graph(raw(), static_cast<kr_graph_format>(format), keep_text, &out));
-    return out;
+    return detail::texts_from(kr_method_graph, raw(), static_cast<kr_graph_format>(format)).at(0);
   }
 
   /// What runs on arguments like these. See kr_method_optimized_graph.
   std::string optimized_graph(std::span<const Value> args,
                               GraphFormat format = GraphFormat::text) const {
-    std::string out;
-    check(kr_method_optimized_graph(raw(), reinterpret_cast<const kr_value*>(args.data()),
-                                    args.size(), static_cast<kr_graph_format>(format), keep_text,
-                                    &out));
-    return out;
+    const auto* inputs = reinterpret_cast<const kr_value*>(args.data());
+    return detail::texts_from(kr_method_optimized_graph, raw(), inputs, args.size(),
+                              static_cast<kr_graph_format>(format))
+        .at(0);
   }
 
   /// For arguments like these. See kr_method_prepare.
@@ -145,7 +173,9 @@ class Method {
   }
 
  private:
-  static void keep_text(void* user, const char* all) { *static_cast<std::string*>(user) = all; }
+  friend class Model;
+
+  explicit Method(std::shared_ptr<const kr_method> raw) : raw_(std::move(raw)) {}
 
   Output call_raw(const kr_tree& arguments) const {
     return Output::filled_by([&](kr_tree* out) { return kr_method_call(raw(), &arguments, out); });
@@ -159,35 +189,13 @@ class Method {
   std::shared_ptr<const kr_method> raw_;
 };
 
-/// A loaded model. Copies share it, and its state.
+/// A loaded model. Copies share it, and its state. For threads, see Note [Sharing a model].
 class Model {
  public:
   static Model load(const std::string& path, const ModelOptions& options = {}) {
-    return made_by(options, [&](const kr_model_options* raw, kr_model** out) {
+    return detail::make_model(options, [&](const kr_model_options* raw, kr_model** out) {
       return kr_model_load(path.c_str(), raw, out);
     });
-  }
-
-  /// For any C function that makes a model as kr_model_load does: `make(options, out)`.
-  template <class Make>
-  static Model made_by(const ModelOptions& options, const Make& make) {
-    auto owner = std::make_shared<Owner>();
-    auto raw = sized<kr_model_options>();
-    raw.flags = (options.allow_unsupported ? KR_MODEL_ALLOW_UNSUPPORTED : 0) |
-                (options.optimize ? 0 : KR_MODEL_NO_OPTIMIZE);
-    raw.device = options.device.empty() ? nullptr : options.device.c_str();
-    raw.wrap_weights = options.wrap_weights.empty() ? nullptr : options.wrap_weights.c_str();
-    raw.threads = options.threads;
-    raw.fallback = static_cast<kr_fallback>(options.fallback);
-    if (options.progress) {
-      owner->progress = std::make_shared<ModelProgress>(options.progress);
-      raw.progress = report;
-      raw.progress_user = owner->progress.get();
-    }
-    kr_model* model = nullptr;
-    check(make(&raw, &model));
-    owner->model.reset(model);
-    return Model(std::move(owner));
   }
 
   /// For a script. See kr_model_save.
@@ -209,7 +217,9 @@ class Model {
   kr_model* raw() const { return owner_->model.get(); }
   Device device() const { return kr_model_device(raw()); }
 
-  std::vector<std::string> methods() const { return names_from(kr_model_list_methods); }
+  std::vector<std::string> methods() const {
+    return detail::texts_from(kr_model_list_methods, raw());
+  }
   Method method(const std::string& name = "forward") const {
     const kr_method* found = nullptr;
     check(kr_model_find_method(raw(), name.c_str(), &found));
@@ -222,14 +232,16 @@ class Model {
     return method()(args...);
   }
 
-  std::vector<std::string> extra_files() const { return names_from(kr_model_list_extra_files); }
+  std::vector<std::string> extra_files() const {
+    return detail::texts_from(kr_model_list_extra_files, raw());
+  }
   std::string extra_file(const std::string& name) const {
     kr_value content{};
     check(kr_model_extra_file(raw(), name.c_str(), &content));
     return std::string(Value::take(content).as<std::string_view>());
   }
 
-  /// Of a script's module, by a path such as "encoder.0.weight".
+  /// Of a script's module, by a path such as "encoder.0.weight". Its tensors are the model's own.
   Output attribute(const std::string& path) const {
     return Output::filled_by(
         [&](kr_tree* out) { return kr_model_attribute(raw(), path.c_str(), out); });
@@ -239,6 +251,9 @@ class Model {
   }
 
  private:
+  template <class Make>
+  friend Model detail::make_model(const ModelOptions& options, const Make& make);
+
   struct Release {
     void operator()(kr_model* model) const { kr_model_release(model); }
   };
@@ -249,21 +264,33 @@ class Model {
 
   explicit Model(std::shared_ptr<Owner> owner) : owner_(std::move(owner)) {}
 
-  std::vector<std::string> names_from(decltype(kr_model_list_methods)* list) const {
-    std::vector<std::string> names;
-    const auto keep = [](void* user, const char* name) {
-      static_cast<std::vector<std::string>*>(user)->emplace_back(name);
-    };
-    check(list(raw(), keep, &names));
-    return names;
-  }
-
   static kr_status report(void* user, kr_model_stage stage, uint64_t done, uint64_t total) {
     const auto& progress = *static_cast<const ModelProgress*>(user);
-    return guarded([&] { progress(static_cast<Stage>(stage), done, total); });
+    return guarded([&] { progress(static_cast<ModelStage>(stage), done, total); });
   }
 
   std::shared_ptr<Owner> owner_;
 };
+
+template <class Make>
+Model detail::make_model(const ModelOptions& options, const Make& make) {
+  auto owner = std::make_shared<Model::Owner>();
+  auto raw = sized<kr_model_options>();
+  raw.flags = (options.allow_unsupported ? KR_MODEL_ALLOW_UNSUPPORTED : 0) |
+              (options.optimize ? 0 : KR_MODEL_NO_OPTIMIZE);
+  raw.device = options.device.empty() ? nullptr : options.device.c_str();
+  raw.wrap_weights = options.wrap_weights.empty() ? nullptr : options.wrap_weights.c_str();
+  raw.threads = options.threads;
+  raw.fallback = static_cast<kr_fallback>(options.fallback);
+  if (options.progress) {
+    owner->progress = std::make_shared<ModelProgress>(options.progress);
+    raw.progress = Model::report;
+    raw.progress_user = owner->progress.get();
+  }
+  kr_model* model = nullptr;
+  check(make(&raw, &model));
+  owner->model.reset(model);
+  return Model(std::move(owner));
+}
 
 }  // namespace keyrail

@@ -11,18 +11,18 @@
 
 namespace keyrail {
 
-enum class TensorFormat : kr_tensor_format {
+enum class FileFormat : kr_file_format {
   npy = KR_FORMAT_NPY,
   safetensors = KR_FORMAT_SAFETENSORS,
 };
 
-using NamedTensors = std::map<std::string, Tensor, std::less<>>;
+using FileTensors = std::map<std::string, Tensor, std::less<>>;
 using FileMetadata = std::map<std::string, std::string, std::less<>>;
 
 struct TensorFile {
-  TensorFormat format;
+  FileFormat format;
   /// A .npy file's one tensor is named "".
-  NamedTensors tensors;
+  FileTensors tensors;
   FileMetadata metadata;
 };
 
@@ -32,10 +32,10 @@ inline TensorFile read_tensor_file(const std::string& path) {
   const std::unique_ptr<kr_tensor_file, void (*)(kr_tensor_file*)> owner(raw,
                                                                          kr_tensor_file_release);
 
-  TensorFile file{static_cast<TensorFormat>(kr_tensor_file_format(raw)), {}, {}};
+  TensorFile file{static_cast<FileFormat>(kr_tensor_file_format(raw)), {}, {}};
   size_t count = 0;
-  const kr_named_tensor* tensors = kr_tensor_file_tensors(raw, &count);
-  for (const kr_named_tensor& entry : std::span(tensors, count)) {
+  const kr_file_tensor* tensors = kr_tensor_file_tensors(raw, &count);
+  for (const kr_file_tensor& entry : std::span(tensors, count)) {
     file.tensors.emplace(entry.name, Tensor::borrow(entry.tensor));
   }
   const kr_option* metadata = kr_tensor_file_metadata(raw, &count);
@@ -47,7 +47,7 @@ inline TensorFile read_tensor_file(const std::string& path) {
 
 /// The tensor of a file that holds exactly one, in either format.
 inline Tensor read_tensor(const std::string& path) {
-  const NamedTensors tensors = read_tensor_file(path).tensors;
+  const FileTensors tensors = read_tensor_file(path).tensors;
   if (tensors.size() != 1) {
     fail(ErrorKind::value, printable(path), ": expected one tensor, found ", tensors.size());
   }
@@ -58,13 +58,15 @@ inline void write_npy(const std::string& path, const Tensor& tensor) {
   check(kr_write_npy(path.c_str(), tensor.raw()));
 }
 
-inline void write_safetensors(const std::string& path, const NamedTensors& tensors,
+inline void write_safetensors(const std::string& path, const FileTensors& tensors,
                               const FileMetadata& metadata = {}) {
-  std::vector<kr_named_tensor> raw_tensors;
+  std::vector<kr_file_tensor> raw_tensors;
+  raw_tensors.reserve(tensors.size());
   for (const auto& [name, tensor] : tensors) {
     raw_tensors.push_back({name.c_str(), tensor.raw()});
   }
   std::vector<kr_option> raw_metadata;
+  raw_metadata.reserve(metadata.size());
   for (const auto& [name, value] : metadata) {
     raw_metadata.push_back({name.c_str(), value.c_str()});
   }

@@ -92,21 +92,10 @@ class ValueTree {
   Value value_;
 };
 
-/// What a method gave: `out.tensor()`, `out[1]["logits"].tensor()`.
+/// What a method gave: `out.tensor()`, `out[1]["logits"].tensor()`. It and each of its parts keep
+/// the whole tree alive, and may outlive the model.
 class Output {
  public:
-  /// For any C function that gives an owned tree: `fill(out)`.
-  template <class Fill>
-  static Output filled_by(const Fill& fill) {
-    struct Owner {
-      ~Owner() { kr_tree_release(&tree); }
-      kr_tree tree{};
-    };
-    const auto owner = std::make_shared<Owner>();
-    check(fill(&owner->tree));
-    return Output({owner, &owner->tree});
-  }
-
   const kr_tree& raw() const { return *tree_; }
   /// To pass it on as an argument.
   ValueTree tree() const { return ValueTree::copy_of(*tree_).named({}); }
@@ -151,6 +140,21 @@ class Output {
   }
 
  private:
+  friend class Method;
+  friend class Model;
+
+  /// For any C function that gives an owned tree: `fill(out)`.
+  template <class Fill>
+  static Output filled_by(const Fill& fill) {
+    struct Owner {
+      ~Owner() { kr_tree_release(&tree); }
+      kr_tree tree{};
+    };
+    const auto owner = std::make_shared<Owner>();
+    check(fill(&owner->tree));
+    return Output({owner, &owner->tree});
+  }
+
   explicit Output(std::shared_ptr<const kr_tree> tree) : tree_(std::move(tree)) { gather(*tree_); }
 
   void gather(const kr_tree& tree) {

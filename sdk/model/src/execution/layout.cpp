@@ -10,7 +10,7 @@ Tensor in_dim_order(const Tensor& tensor, IntList order) {
     return tensor.contiguous();
   }
   Dims strides = Dims::filled(tensor.dim(), 1);
-  bool matches = tensor.raw()->layout == KR_LAYOUT_STRIDED && tensor.storage_offset() == 0;
+  bool matches = tensor.layout() == KR_LAYOUT_STRIDED && tensor.storage_offset() == 0;
   int64_t step = 1;
   for (auto d = order.rbegin(); d != order.rend() && tensor.numel() > 0; ++d) {
     strides[*d] = step;

@@ -19,7 +19,7 @@ std::vector<std::string> split_names(std::string_view list) {
 
 }  // namespace
 
-FileMetadata with_names(FileMetadata metadata, const NamedTensors& tensors) {
+FileMetadata with_names(FileMetadata metadata, const FileTensors& tensors) {
   for (const auto& [key, tensor] : tensors) {
     metadata.erase(key_for(key));
     if (api().tensor_names(tensor.raw()) != nullptr) {

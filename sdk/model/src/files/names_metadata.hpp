@@ -6,7 +6,7 @@
 namespace keyrail::files {
 
 /// `metadata`, with an entry for each tensor that has names and none for those that do not.
-FileMetadata with_names(FileMetadata metadata, const NamedTensors& tensors);
+FileMetadata with_names(FileMetadata metadata, const FileTensors& tensors);
 /// Moves these entries from the metadata onto their tensors.
 void apply_names(TensorFile& file);
 

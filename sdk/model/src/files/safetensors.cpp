@@ -173,7 +173,7 @@ TensorFile read_safetensors(const Bytes& file) {
   const nlohmann::json header = parse_header(reader.take(reader.take<uint64_t>()));
   const Bytes data = file.slice(file.size() - reader.rest().size(), reader.rest().size());
 
-  TensorFile content{TensorFormat::safetensors, {}, {}};
+  TensorFile content{FileFormat::safetensors, {}, {}};
   std::vector<Entry> entries;
   for (auto item = header.begin(); item != header.end(); ++item) {
     if (item.key() == metadata_key) {
@@ -196,13 +196,12 @@ TensorFile read_safetensors(const Bytes& file) {
   return content;
 }
 
-void write_safetensors(AtomicFile& file, const NamedTensors& tensors,
-                       const FileMetadata& metadata) {
+void write_safetensors(AtomicFile& file, const FileTensors& tensors, const FileMetadata& metadata) {
   if (tensors.contains(metadata_key)) {
     fail(ErrorKind::value, "a tensor cannot be named ", metadata_key);
   }
   // With the widest elements first, every tensor is aligned.
-  std::multimap<size_t, const NamedTensors::value_type*, std::greater<>> by_width;
+  std::multimap<size_t, const FileTensors::value_type*, std::greater<>> by_width;
   for (const auto& entry : tensors) {
     by_width.emplace(entry.second.element_size(), &entry);
   }

@@ -13,6 +13,6 @@ inline constexpr size_t max_safetensors_header = 100'000'000;
 inline constexpr size_t max_safetensors_header_values = 2'000'000;
 
 TensorFile read_safetensors(const Bytes& file);
-void write_safetensors(AtomicFile& file, const NamedTensors& tensors, const FileMetadata& metadata);
+void write_safetensors(AtomicFile& file, const FileTensors& tensors, const FileMetadata& metadata);
 
 }  // namespace keyrail::files

@@ -1,6 +1,7 @@
 // The C API of <keyrail/tensor_files.h>.
 #include <keyrail/tensor_files.hpp>
 
+#include "c_arguments.hpp"
 #include "format.hpp"
 #include "mapped_file.hpp"
 #include "npy.hpp"
@@ -8,6 +9,8 @@
 
 namespace kr = keyrail;
 namespace files = keyrail::files;
+using keyrail::model::required;
+using keyrail::model::span_of;
 
 struct kr_tensor_file {
   explicit kr_tensor_file(kr::TensorFile read) : content(std::move(read)) {
@@ -21,7 +24,7 @@ struct kr_tensor_file {
 
   kr::TensorFile content;
   // Both borrow from `content`.
-  std::vector<kr_named_tensor> tensors;
+  std::vector<kr_file_tensor> tensors;
   std::vector<kr_option> metadata;
 };
 
@@ -30,7 +33,7 @@ namespace {
 kr::TensorFile read_either_format(const files::Bytes& file) {
   switch (const files::Format format = files::format_of(file)) {
     case files::Format::npy:
-      return {kr::TensorFormat::npy, {{"", files::read_npy(file)}}, {}};
+      return {kr::FileFormat::npy, {{"", files::read_npy(file)}}, {}};
     case files::Format::safetensors:
       return files::read_safetensors(file);
     default:
@@ -38,7 +41,7 @@ kr::TensorFile read_either_format(const files::Bytes& file) {
   }
 }
 
-const kr::Tensor& required(kr_tensor* const& tensor) {
+const kr::Tensor& to_write(kr_tensor* const& tensor) {
   if (tensor == nullptr) {
     kr::fail(kr::ErrorKind::type, "expected a tensor to write, got None");
   }
@@ -47,30 +50,33 @@ const kr::Tensor& required(kr_tensor* const& tensor) {
 
 template <class Map>
 void add_once(Map& map, const char* name, typename Map::mapped_type value) {
-  if (!map.emplace(name, std::move(value)).second) {
+  if (!map.emplace(required(name, "name"), std::move(value)).second) {
     kr::fail(kr::ErrorKind::value, "the name \"", kr::printable(name), "\" is given twice");
   }
 }
 
 template <class Body>
 kr_status guarded_in_file(const char* path, Body body) {
-  return kr::guarded([&] { files::in_file(path, body); });
+  return kr::guarded([&] { files::in_file(required(path, "path"), body); });
 }
 
 }  // namespace
 
 kr_status kr_tensor_file_read(const char* path, kr_tensor_file** out) {
-  return guarded_in_file(
-      path, [&] { *out = new kr_tensor_file(read_either_format(files::map_file(path))); });
+  return kr::guarded([&] {
+    *required(out, "out") = nullptr;
+    files::in_file(required(path, "path"),
+                   [&] { *out = new kr_tensor_file(read_either_format(files::map_file(path))); });
+  });
 }
 
 void kr_tensor_file_release(kr_tensor_file* file) { delete file; }
 
-kr_tensor_format kr_tensor_file_format(const kr_tensor_file* file) {
-  return static_cast<kr_tensor_format>(file->content.format);
+kr_file_format kr_tensor_file_format(const kr_tensor_file* file) {
+  return static_cast<kr_file_format>(file->content.format);
 }
 
-const kr_named_tensor* kr_tensor_file_tensors(const kr_tensor_file* file, size_t* count) {
+const kr_file_tensor* kr_tensor_file_tensors(const kr_tensor_file* file, size_t* count) {
   *count = file->tensors.size();
   return file->tensors.data();
 }
@@ -83,21 +89,21 @@ const kr_option* kr_tensor_file_metadata(const kr_tensor_file* file, size_t* cou
 kr_status kr_write_npy(const char* path, kr_tensor* tensor) {
   return guarded_in_file(path, [&] {
     files::AtomicFile file(path);
-    files::write_npy(file, required(tensor));
+    files::write_npy(file, to_write(tensor));
     file.commit();
   });
 }
 
-kr_status kr_write_safetensors(const char* path, const kr_named_tensor* tensors, size_t count,
+kr_status kr_write_safetensors(const char* path, const kr_file_tensor* tensors, size_t count,
                                const kr_option* metadata, size_t metadata_count) {
   return guarded_in_file(path, [&] {
-    kr::NamedTensors named;
-    for (const kr_named_tensor& entry : std::span(tensors, count)) {
-      add_once(named, entry.name, required(entry.tensor));
+    kr::FileTensors named;
+    for (const kr_file_tensor& entry : span_of(tensors, count, "tensors")) {
+      add_once(named, entry.name, to_write(entry.tensor));
     }
     kr::FileMetadata strings;
-    for (const kr_option& entry : std::span(metadata, metadata_count)) {
-      add_once(strings, entry.name, entry.value);
+    for (const kr_option& entry : span_of(metadata, metadata_count, "metadata")) {
+      add_once(strings, entry.name, required(entry.value, "value"));
     }
     files::AtomicFile file(path);
     files::write_safetensors(file, named, strings);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <keyrail/json_writer.hpp>
+#include <keyrail/detail/json_writer.hpp>
 
 #include <functional>
 

@@ -22,7 +22,7 @@ const char* hindrance_in(const Settings& settings) {
   if (!settings.optimizes) {
     return "the model was loaded with optimisation off";
   }
-  if ((settings.device.backend().flags & KR_BACKEND_NO_DATA) != 0) {
+  if (!settings.device.has_data()) {
     return "its device holds no data";
   }
   return settings.weight_wrapper != nullptr ? "its weights are wrapped" : nullptr;

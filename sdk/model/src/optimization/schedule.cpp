@@ -116,7 +116,7 @@ std::vector<Tensor> Schedule::make_outputs(std::span<kr_tensor* const> inputs) c
         continue;
       }
       storage = input.storage();
-      offset += static_cast<int64_t>(input.raw()->byte_offset / view.element_size());
+      offset += static_cast<int64_t>(input.byte_offset() / view.element_size());
     } else if (buffer.role == Role::computed) {
       const auto first = std::ranges::find(recording_.outputs, index, &Recording::Output::buffer);
       const auto earlier = static_cast<size_t>(first - recording_.outputs.begin());

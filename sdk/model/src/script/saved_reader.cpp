@@ -100,7 +100,7 @@ std::string from_hex(std::string_view digits) {
 
 class Reader {
  public:
-  explicit Reader(const NamedTensors& tensors) : tensors_(tensors) {}
+  explicit Reader(const FileTensors& tensors) : tensors_(tensors) {}
 
   Bundle read(const JsonView& program) {
     Bundle bundle{std::make_shared<Program>()};
@@ -344,7 +344,7 @@ class Reader {
     return node;
   }
 
-  const NamedTensors& tensors_;
+  const FileTensors& tensors_;
   std::vector<std::string> files_;
   size_t site_bytes_ = 0;
   std::vector<Type> types_;

@@ -71,7 +71,7 @@ class Writer {
          {"files", Json::array(files_.items)}});
   }
 
-  const NamedTensors& tensors() const { return entries_.tensors(); }
+  const FileTensors& tensors() const { return entries_.tensors(); }
 
  private:
   template <class Key>

@@ -13,13 +13,13 @@ uint64_t end_of(const Tensor& tensor) {
   for (int64_t d = 0; d < tensor.dim(); ++d) {
     last += (tensor.size(d) - 1) * tensor.stride(d);
   }
-  return tensor.raw()->byte_offset + (tensor.numel() > 0 ? last + 1 : 0) * tensor.element_size();
+  return tensor.byte_offset() + (tensor.numel() > 0 ? last + 1 : 0) * tensor.element_size();
 }
 
 bool may_overlap(std::vector<Tensor> tensors) {
-  std::ranges::sort(tensors, {}, [](const Tensor& tensor) { return tensor.raw()->byte_offset; });
+  std::ranges::sort(tensors, {}, [](const Tensor& tensor) { return tensor.byte_offset(); });
   return std::ranges::adjacent_find(tensors, [](const Tensor& left, const Tensor& right) {
-           return right.raw()->byte_offset < end_of(left) && !model::is_same_view(left, right);
+           return right.byte_offset() < end_of(left) && !model::is_same_view(left, right);
          }) != tensors.end();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <keyrail/json_writer.hpp>
+#include <keyrail/detail/json_writer.hpp>
 #include <keyrail/tensor_files.hpp>
 
 #include <optional>
@@ -16,7 +16,7 @@ class TensorEntries {
   /// How the program refers to a tensor. They must all have been added.
   Json::Members place(const Tensor& tensor);
 
-  const NamedTensors& tensors() const { return tensors_; }
+  const FileTensors& tensors() const { return tensors_; }
 
  private:
   struct Sharers {
@@ -29,7 +29,7 @@ class TensorEntries {
   std::map<const kr_tensor*, std::string> wanted_names_;
   std::map<const kr_tensor*, std::string> names_;
   std::map<const kr_storage*, Sharers> sharers_;
-  NamedTensors tensors_;
+  FileTensors tensors_;
 };
 
 }  // namespace keyrail::script

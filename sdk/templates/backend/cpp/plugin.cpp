@@ -33,10 +33,8 @@ class Memory : public kr::Backend {
                 static_cast<char*>(range.source->handle) + range.source_offset, range.nbytes);
   }
 
-  kr_device_info describe(uint32_t /*index*/) override {
-    auto info = kr::sized<kr_device_info>();
-    info.description = "The acme device";
-    return info;
+  kr::DeviceInfo describe(uint32_t /*index*/) override {
+    return {.description = "The acme device"};
   }
 };
 

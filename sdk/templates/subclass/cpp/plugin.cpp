@@ -40,7 +40,7 @@ kr::Tensor wrap(const kr::Tensor& x, std::string_view unit) {
 }  // namespace
 
 KEYRAIL_PLUGIN(plugin) {
-  type = kr::TensorType::define({.name = "acme", .override = kr::closure(handle)}, plugin.raw());
+  type = plugin.add_type({.name = "acme", .override = kr::closure(handle)});
   plugin.add_operator("acme::wrap(Tensor(a) x, str unit) -> Tensor(a)",
                       {.decomposition = kr::closure(wrap)});
 }

@@ -24,7 +24,7 @@ doctest::String refusal_of(const std::string& entries, size_t data_size) {
 
 TEST_CASE("a file from the safetensors library is read") {
   const kr::TensorFile file = kr::read_tensor_file(fixture("pt2/infinity.0.in.safetensors"));
-  CHECK(file.format == kr::TensorFormat::safetensors);
+  CHECK(file.format == kr::FileFormat::safetensors);
   REQUIRE(file.tensors.size() == 1);
   CHECK(sizes_of(file.tensors.at("0")) == Ints{2, 3});
   CHECK(file.tensors.at("0").to_vector<float>() == std::vector<float>{1, -2, 0.5, -0.25, 3, -1});

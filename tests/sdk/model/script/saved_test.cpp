@@ -63,7 +63,7 @@ TEST_CASE_FIXTURE(Trip, "weights are ordinary entries, and views that overlap st
       through_file({"weight", "tied", "bias", "ring", "tail"},
                    {flat.restrided({2, 2}, {1, 2}, 0), flat.restrided({2, 2}, {1, 2}, 0),
                     flat.restrided({2}, {1}, 4), ring, ring.restrided({2}, {1}, 2)});
-  const NamedTensors entries = content_at(path).tensors;
+  const FileTensors entries = content_at(path).tensors;
   CHECK(entries.size() == 3);
   CHECK(entries.at("weight").to_vector<float>() == std::vector<float>{0, 2, 1, 3});
   CHECK(entries.at("bias").to_vector<float>() == std::vector<float>{4, 5});

@@ -97,7 +97,7 @@ Tensor by_tensors(const Tensor& log_probs, const Tensor& targets, const Tensor& 
                   bool zero_infinity) {
   check_dtype(input_lengths.dtype(), integer_dtypes);
   check_dtype(target_lengths.dtype(), integer_dtypes);
-  if (!has_data(input_lengths.device()) || !has_data(target_lengths.device())) {
+  if (!input_lengths.device().has_data() || !target_lengths.device().has_data()) {
     require_rank("log_probs", log_probs, 2, 3);
     const Tensor losses = new_empty(log_probs, log_probs.sizes().subspan(1, log_probs.dim() - 2));
     return reduced(losses, reduction, log_probs.dtype());

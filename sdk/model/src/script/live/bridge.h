@@ -1,5 +1,5 @@
 /* How the Python package has its live objects compiled. It ships with this library, so this header
- * is not installed and may change.
+ * is not installed, its symbol has the version KEYRAIL_PRIVATE, and both may change.
  *
  * Note [Questions]
  * A question is a tuple of its name, a handle and its arguments. Questions and answers follow

@@ -16,7 +16,7 @@ fs::path fixtures() {
 }
 
 void check_outputs(const std::vector<kr::Value>& outputs, const fs::path& expected_file) {
-  const kr::NamedTensors expected = kr::read_tensor_file(expected_file).tensors;
+  const kr::FileTensors expected = kr::read_tensor_file(expected_file).tensors;
   REQUIRE(outputs.size() == expected.size());
   for (size_t i = 0; i < outputs.size(); ++i) {
     const kr::Tensor& wanted = expected.at(std::to_string(i));
@@ -32,7 +32,7 @@ void check_outputs(const std::vector<kr::Value>& outputs, const fs::path& expect
 std::vector<kr::Value> inputs_of(const kr::Method& method, const fs::path& file) {
   std::vector<kr::Value> inputs;
   if (fs::exists(file)) {
-    const kr::NamedTensors tensors = kr::read_tensor_file(file).tensors;
+    const kr::FileTensors tensors = kr::read_tensor_file(file).tensors;
     for (size_t i = 0; tensors.size() == method.inputs().size() && i < tensors.size(); ++i) {
       inputs.emplace_back(tensors.at(std::to_string(i)).to(device()));
     }

@@ -1,4 +1,5 @@
-// Writes one-line JSON, for logs and listings, without the build time of a JSON library.
+// Writes one-line JSON, for logs and listings, without the build time of a JSON library. It is for
+// Keyrail's own programs and plugins, and may change.
 #pragma once
 
 #include <keyrail/text.hpp>
