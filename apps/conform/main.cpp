@@ -15,7 +15,7 @@ bool conforms(const Options& options) {
   Plan plan = make_plan(options);
   std::optional<ReportFile> junit;
   if (!options.junit.empty()) {
-    junit.emplace(options.junit, "report", "--junit");
+    junit.emplace(options.junit, "report", "--junit", ReportFile::Replace::on_commit);
   }
 
   std::vector<Summary> summaries;
@@ -34,6 +34,7 @@ bool conforms(const Options& options) {
 
   if (junit) {
     junit->write(as_junit(options, plan, summaries));
+    junit->commit();
   }
   if (options.json) {
     cli::print(as_json(options, plan, summaries));

@@ -9,7 +9,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(keyrail_model_objects OBJECT ${sources})
 target_include_directories(keyrail_model_objects PUBLIC include src)
 target_link_libraries(keyrail_model_objects PUBLIC Keyrail::host nlohmann_json::nlohmann_json
-                                                   PkgConfig::minizip ZLIB::ZLIB)
+                                                   PkgConfig::minizip ZLIB::ZLIB keyrail_saving)
 keyrail_reuse_sdk_headers(keyrail_model_objects)
 
 add_library(keyrail_model SHARED)

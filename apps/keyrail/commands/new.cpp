@@ -1,6 +1,7 @@
 #include "commands/new.hpp"
 
 #include "console.hpp"
+#include "saving/atomic_file.hpp"
 
 #include <keyrail/inspect.hpp>
 
@@ -12,7 +13,6 @@
 #include <cctype>
 #include <cerrno>
 #include <climits>
-#include <cstdio>
 #include <cstring>
 
 namespace keyrail::cli {
@@ -64,14 +64,14 @@ class Project {
 
   void write(const std::string& name, const std::string& content) {
     const std::string path = text(folder_, "/", name);
-    if (std::FILE* file = std::fopen(path.c_str(), "wx")) {
-      paths_.push_back(path);
-      const bool written = std::fputs(content.c_str(), file) != EOF;
-      if (std::fclose(file) == 0 && written) {
-        return;
-      }
+    paths_.push_back(path);
+    try {
+      files::AtomicFile file(path);
+      file.write(content);
+      file.commit();
+    } catch (const Error& error) {
+      fail(error.kind(), "./", path, ": ", error.what());
     }
-    fail(ErrorKind::io, "cannot write ./", path, ": ", std::strerror(errno));
   }
 
   /// Gives the files' paths.

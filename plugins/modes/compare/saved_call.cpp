@@ -1,15 +1,10 @@
-// A plugin does not link to the model library, so this writes the little of safetensors it needs.
 #include "saved_call.hpp"
 
-#include <keyrail/detail/json_writer.hpp>
+#include "saving/safetensors_writer.hpp"
+
 #include <keyrail/elements.hpp>
 
-#include <unistd.h>
-#include <algorithm>
-#include <cerrno>
-#include <cstdio>
-#include <map>
-#include <system_error>
+#include <random>
 
 namespace keyrail::compare {
 namespace {
@@ -17,19 +12,9 @@ namespace {
 // Offsets that are equal up to this many elements are aligned alike for any kernel.
 constexpr int64_t alignment = 256;
 
-std::string type_code(DType dtype) {
-  const size_t bits = 8 * size_of(dtype);
-  if (is_floating(dtype)) {
-    return text(dtype == DType::bfloat16 ? "BF" : "F", bits);
-  }
-  return dtype == DType::boolean ? "BOOL" : text(dtype == DType::uint8 ? "U" : "I", bits);
-}
-
 class Contents {
  public:
-  void note(const std::string& key, const std::string& value) {
-    metadata_.emplace_back(key, value);
-  }
+  void note(const std::string& key, const std::string& value) { metadata_[key] = value; }
 
   // The elements come from `input`, and the rest from the argument that it is a copy of.
   void add(const std::string& key, const kr_value& argument, const kr_value& input) {
@@ -49,34 +34,14 @@ class Contents {
     }
   }
 
-  bool write(FILE* file) const {
-    Json::Members entries = {{"__metadata__", Json::object(metadata_)}};
-    uint64_t end = 0;
-    for (const auto& [width, stored] : tensors_) {
-      const uint64_t begin = std::exchange(end, end + stored.flat.nbytes());
-      entries.emplace_back(stored.key, Json::object({{"dtype", type_code(stored.flat.dtype())},
-                                                     {"shape", Json::array(stored.shape)},
-                                                     {"data_offsets", Json::array({begin, end})}}));
-    }
-    std::string header = Json::object(entries).text();
-    header.resize((header.size() + 7) / 8 * 8, ' ');
-    const uint64_t length = header.size();
-    const auto put = [&](const void* bytes, size_t count) {
-      return count == 0 || std::fwrite(bytes, count, 1, file) == 1;
-    };
-    return put(&length, sizeof(length)) && put(header.data(), length) &&
-           std::all_of(tensors_.begin(), tensors_.end(), [&](const auto& entry) {
-             return put(entry.second.flat.bytes(), entry.second.flat.nbytes());
-           });
+  void save(const std::string& path) const {
+    // The folder may be a shared one, and the inputs are the user's own.
+    files::AtomicFile file(path, /*permissions=*/0600);
+    files::write_safetensors_content(file, tensors_, metadata_);
+    file.commit();
   }
 
  private:
-  struct Stored {
-    std::string key;
-    std::vector<Json> shape;
-    Tensor flat;
-  };
-
   static kr_value item_of(const kr_value& list, size_t i) {
     return list.kind == KR_LIST ? list.as.items[i] : box(unbox<TensorList>(list)[i]);
   }
@@ -87,16 +52,16 @@ class Contents {
     note(key + ".strides", text(input.strides()));
     note(key + ".offset", text(argument.storage_offset() % alignment));
     note(key + ".constant", text(argument.is_constant()));
-    Stored stored{key, {input.sizes().begin(), input.sizes().end()}, flat_elements(input)};
+    std::vector<int64_t> shape(input.sizes().begin(), input.sizes().end());
     if (is_complex(input.dtype())) {
-      stored.shape.emplace_back(2);
+      shape.push_back(2);
     }
-    tensors_.emplace(stored.flat.element_size(), stored);
+    tensors_[key] = Tensor::empty(shape, real_dtype(input.dtype()));
+    assign_flat_elements(tensors_[key], flat_elements(input));
   }
 
-  Json::Members metadata_;
-  /// With the widest elements first, every tensor is aligned.
-  std::multimap<size_t, Stored, std::greater<>> tensors_;
+  std::map<std::string, std::string, std::less<>> metadata_;
+  std::map<std::string, Tensor, std::less<>> tensors_;
 };
 
 // The argument that the kernel wrote its result over, as `relu` does for `relu_`. NULL for none.
@@ -112,9 +77,22 @@ const kr_argument* destination_of(const Call& call, const Results& results) {
   return nullptr;
 }
 
-[[noreturn]] void fail_to_save(const std::string& folder, int cause) {
-  fail(ErrorKind::io, "cannot save a call's inputs in ", printable(folder), ": ",
-       std::generic_category().message(cause),
+std::string unused_path(const std::string& folder, std::string_view stem) {
+  constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyz0123456789";
+  std::random_device random;
+  std::string path;
+  do {
+    std::string tag(8, ' ');
+    for (char& letter : tag) {
+      letter = letters[random() % letters.size()];
+    }
+    path = text(folder, "/", stem, "-", tag, ".safetensors");
+  } while (access(path.c_str(), F_OK) == 0);
+  return path;
+}
+
+[[noreturn]] void fail_to_save(const std::string& folder, std::string_view cause) {
+  fail(ErrorKind::io, "cannot save a call's inputs in ", printable(folder), ": ", cause,
        "\n  Choose another folder with compare:save=FOLDER, or none with compare:save=none.");
 }
 
@@ -132,26 +110,19 @@ std::string save_call(const FinishedCall& finished, const std::string& folder) {
     contents.note("call.destination", overwritten->name);
   }
 
-  constexpr std::string_view suffix = ".safetensors";
   const std::string_view name = call.op().name().substr(call.op().name().rfind(':') + 1);
-  std::string path = text(folder, "/", name, "-XXXXXX", suffix);
-  const int descriptor = mkstemps(path.data(), suffix.size());
-  FILE* file = descriptor >= 0 ? fdopen(descriptor, "wb") : nullptr;
-  if (file == nullptr) {
-    fail_to_save(folder, errno);
-  }
-  const bool written = contents.write(file);
-  if (std::fclose(file) != 0 || !written) {
-    const int cause = errno;
-    unlink(path.c_str());
-    fail_to_save(folder, cause);
+  std::string path = unused_path(folder, name);
+  try {
+    contents.save(path);
+  } catch (const Error& error) {
+    fail_to_save(folder, error.message());
   }
   return path;
 }
 
 void check_folder(const std::string& folder) {
   if (access((folder + "/.").c_str(), W_OK) != 0) {
-    fail_to_save(folder, errno);
+    fail_to_save(folder, std::generic_category().message(errno));
   }
 }
 

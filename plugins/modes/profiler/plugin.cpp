@@ -14,7 +14,7 @@ class Profiler : public Mode {
       : level_(level_option(options)),
         by_module_(option(options, "by") == "module"),
         json_(option(options, "format") == "json"),
-        file_(option(options, "file"), "profile", "profiler:file"),
+        file_(option(options, "file"), "profile", "profiler:file", ReportFile::Replace::on_commit),
         table_(option(options, "by")) {
     if (const std::string path = option(options, "trace"); !path.empty()) {
       if (path == option(options, "file")) {
@@ -48,6 +48,7 @@ class Profiler : public Mode {
     if (std::exchange(has_news_, false)) {
       const std::vector<DeviceMemory> memory = memory_->by_device();
       file_.write(json_ ? table_.to_json(memory) : table_.to_text(memory));
+      file_.commit();
     }
     if (trace_) {
       trace_->flush();

@@ -16,7 +16,8 @@ double microseconds(std::chrono::nanoseconds time) {
 
 }  // namespace
 
-Trace::Trace(const std::string& path) : file_(path, "trace", "profiler:trace") {}
+Trace::Trace(const std::string& path)
+    : file_(path, "trace", "profiler:trace", ReportFile::Replace::on_commit) {}
 
 void Trace::add_call(const Call& call, Clock::time_point start, const Table::Row& row) {
   Json::Members details = {
@@ -46,23 +47,32 @@ void Trace::add(Json::Members event, Clock::time_point time) {
   pending_ += std::exchange(has_events_, true) ? ",\n" : "\n";
   pending_ += Json::object(event).text();
   if (pending_.size() > most_pending) {
-    write_pending();
+    write_pending(/*ends=*/false);
   }
 }
 
-void Trace::write_pending() {
-  if (std::exchange(has_ending_, false)) {
+// If it fails, the file is as it was and the events are still pending.
+void Trace::write_pending(bool ends) {
+  if (has_ending_) {
     file_.take_back(ending.size());
   }
-  file_.write(std::exchange(pending_, {}));
+  try {
+    file_.write(text(pending_, ends ? ending : ""));
+  } catch (const Error&) {
+    if (has_ending_) {
+      file_.write(ending);
+    }
+    throw;
+  }
+  pending_.clear();
+  has_ending_ = ends;
 }
 
 void Trace::flush() {
   if (!pending_.empty() || !has_ending_) {
-    pending_ += ending;
-    write_pending();
-    has_ending_ = true;
+    write_pending(/*ends=*/true);
   }
+  file_.commit();
 }
 
 }  // namespace keyrail::profiler

@@ -9,7 +9,8 @@ namespace keyrail::profiler {
 
 using Clock = std::chrono::steady_clock;
 
-/// A file in Chrome's Trace Event format. It is written as it grows, and is whole after `flush`.
+/// A file in Chrome's Trace Event format. It is whole after `flush`, and the first of those
+/// puts it in place.
 class Trace {
  public:
   explicit Trace(const std::string& path);
@@ -20,7 +21,7 @@ class Trace {
 
  private:
   void add(Json::Members event, Clock::time_point time);
-  void write_pending();
+  void write_pending(bool ends);
 
   ReportFile file_;
   Clock::time_point origin_ = Clock::now();

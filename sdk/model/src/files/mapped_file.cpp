@@ -1,6 +1,6 @@
 #include "mapped_file.hpp"
 
-#include "descriptor.hpp"
+#include "saving/descriptor.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>

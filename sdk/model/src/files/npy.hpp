@@ -1,8 +1,8 @@
 // NumPy's format for one array: a Python dict that describes it, and then its elements.
 #pragma once
 
-#include "atomic_file.hpp"
 #include "bytes.hpp"
+#include "saving/atomic_file.hpp"
 
 namespace keyrail::files {
 

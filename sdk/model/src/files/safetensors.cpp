@@ -3,28 +3,13 @@
 #include "byte_reader.hpp"
 #include "dtypes.hpp"
 #include "names_metadata.hpp"
+#include "saving/safetensors_writer.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace keyrail::files {
 namespace {
-
-constexpr std::string_view metadata_key = "__metadata__";
-
-std::string type_code(DType dtype) {
-  if (dtype == DType::boolean) {
-    return "BOOL";
-  }
-  const size_t bits = 8 * size_of(dtype);
-  if (is_integer(dtype)) {
-    return text(dtype == DType::uint8 ? "U" : "I", bits);
-  }
-  if (is_complex(dtype)) {
-    return text("C", bits);
-  }
-  return text(dtype == DType::bfloat16 ? "BF" : "F", bits);
-}
 
 template <class... Pieces>
 [[noreturn]] void fail_header(const Pieces&... symptom) {
@@ -87,10 +72,10 @@ DType read_dtype(const Entry& entry, const nlohmann::json& fields) {
   const auto& code = field->get_ref<const std::string&>();
   std::vector<std::string> known;
   for (const DType dtype : each_dtype) {
-    if (type_code(dtype) == code) {
+    if (safetensors_code(dtype) == code) {
       return dtype;
     }
-    known.push_back(type_code(dtype));
+    known.push_back(safetensors_code(dtype));
   }
   fail(ErrorKind::unsupported, entry.label(), " has the dtype ", printable(code),
        "\n  Convert it to one of ", known, ".");
@@ -153,17 +138,12 @@ void require_end_to_end(const std::vector<Entry>& entries, uint64_t data_size) {
   }
 }
 
-// Spaces bring the data to a multiple of 64 bytes.
-std::string padded_header(const nlohmann::json& description) {
-  constexpr size_t alignment = 64;
-  std::string header;
+void require_utf8(const std::string& string) {
   try {
-    header = description.dump();
+    nlohmann::json(string).dump();
   } catch (const nlohmann::json::type_error&) {
     fail(ErrorKind::value, "the names and metadata in a safetensors file must be UTF-8");
   }
-  const size_t excess = (sizeof(uint64_t) + header.size()) % alignment;
-  return header.append((alignment - excess) % alignment, ' ');
 }
 
 }  // namespace
@@ -176,7 +156,7 @@ TensorFile read_safetensors(const Bytes& file) {
   TensorFile content{FileFormat::safetensors, {}, {}};
   std::vector<Entry> entries;
   for (auto item = header.begin(); item != header.end(); ++item) {
-    if (item.key() == metadata_key) {
+    if (item.key() == safetensors_metadata_key) {
       content.metadata = read_metadata(*item);
     } else {
       entries.push_back(read_entry(item.key(), *item));
@@ -197,37 +177,14 @@ TensorFile read_safetensors(const Bytes& file) {
 }
 
 void write_safetensors(AtomicFile& file, const FileTensors& tensors, const FileMetadata& metadata) {
-  if (tensors.contains(metadata_key)) {
-    fail(ErrorKind::value, "a tensor cannot be named ", metadata_key);
+  for (const auto& [name, tensor] : tensors) {
+    require_utf8(name);
   }
-  // With the widest elements first, every tensor is aligned.
-  std::multimap<size_t, const FileTensors::value_type*, std::greater<>> by_width;
-  for (const auto& entry : tensors) {
-    by_width.emplace(entry.second.element_size(), &entry);
+  for (const auto& [key, value] : metadata) {
+    require_utf8(key);
+    require_utf8(value);
   }
-
-  auto description = nlohmann::json::object();
-  for (const auto& [key, value] : with_names(metadata, tensors)) {
-    description[std::string(metadata_key)][key] = value;
-  }
-  uint64_t position = 0;
-  for (const auto& [width, entry] : by_width) {
-    const Tensor& tensor = entry->second;
-    nlohmann::json& fields = description[entry->first];
-    fields["dtype"] = type_code(tensor.dtype());
-    fields["shape"] = std::vector<int64_t>(tensor.sizes().begin(), tensor.sizes().end());
-    fields["data_offsets"].push_back(position);
-    position += tensor.nbytes();
-    fields["data_offsets"].push_back(position);
-  }
-
-  const std::string header = padded_header(description);
-  const uint64_t length = header.size();
-  file.write({reinterpret_cast<const char*>(&length), sizeof(length)});
-  file.write(header);
-  for (const auto& [width, entry] : by_width) {
-    file.write_elements(entry->second);
-  }
+  write_safetensors_content(file, tensors, with_names(metadata, tensors));
 }
 
 }  // namespace keyrail::files

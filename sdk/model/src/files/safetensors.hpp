@@ -1,8 +1,8 @@
 // The safetensors format: the length of a JSON header, the header, and the tensors end to end.
 #pragma once
 
-#include "atomic_file.hpp"
 #include "bytes.hpp"
+#include "saving/atomic_file.hpp"
 
 #include <keyrail/tensor_files.hpp>
 

@@ -1,4 +1,4 @@
-#include "files/atomic_file.hpp"
+#include "saving/atomic_file.hpp"
 
 #include "file_bytes.hpp"
 

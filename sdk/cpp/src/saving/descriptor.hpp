@@ -31,6 +31,20 @@ class Descriptor {
   int number_;
 };
 
+/// How many of the bytes were written. If not all, `errno` has the reason.
+inline size_t write_all(int descriptor, std::string_view bytes) {
+  size_t done = 0;
+  while (done < bytes.size()) {
+    const ssize_t count = write(descriptor, bytes.data() + done, bytes.size() - done);
+    if (count >= 0) {
+      done += count;
+    } else if (errno != EINTR) {
+      break;
+    }
+  }
+  return done;
+}
+
 /// Fails with "cannot ACTION: " and the reason in `errno`.
 [[noreturn]] inline void fail_to(std::string_view action) {
   const int code = errno;

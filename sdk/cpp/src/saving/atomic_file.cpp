@@ -1,9 +1,10 @@
 #include "atomic_file.hpp"
 
-#include "bytes.hpp"
+#include <keyrail/elements.hpp>
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <cstdio>
@@ -12,7 +13,7 @@
 namespace keyrail::files {
 namespace {
 
-constexpr mode_t default_permissions = 0666;
+constexpr int open_flags = O_WRONLY | O_APPEND | O_CLOEXEC;
 
 std::string folder_of(const std::string& path) {
   const size_t slash = path.rfind('/');
@@ -34,8 +35,8 @@ std::string link_target(std::string path) {
   return path;
 }
 
-// Those of the file at `path`, if there is one. Fails if it should not be replaced.
-std::optional<mode_t> permissions_to_keep(const std::string& path) {
+// The file at `path`, if there is one. Fails if it should not be replaced.
+std::optional<struct stat> file_to_replace(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) {
     if (errno != ENOENT || path.empty()) {
@@ -51,7 +52,17 @@ std::optional<mode_t> permissions_to_keep(const std::string& path) {
   if (access(path.c_str(), W_OK) != 0) {
     fail_to("replace the file");
   }
-  return status.st_mode & ACCESSPERMS;
+  return status;
+}
+
+// Only root gives a file away, and others choose only among their own groups. What the old group
+// was allowed must not pass to another.
+void inherit_access(const Descriptor& file, const struct stat& old) {
+  const bool keeps_group = fchown(file.number(), old.st_uid, old.st_gid) == 0 ||
+                           fchown(file.number(), static_cast<uid_t>(-1), old.st_gid) == 0;
+  const mode_t withheld = keeps_group ? 0 : S_IRWXG & ~((old.st_mode & S_IRWXO) << 3);
+  // It fails only on a file system that has no permissions to keep.
+  fchmod(file.number(), old.st_mode & ACCESSPERMS & ~withheld);
 }
 
 // Calls `create(path)` with hidden names in `folder` until one is free, and returns that one.
@@ -77,24 +88,25 @@ std::string proc_path(const Descriptor& file) { return text("/proc/self/fd/", fi
 
 }  // namespace
 
-AtomicFile::AtomicFile(const std::string& path)
+AtomicFile::AtomicFile(const std::string& path, mode_t permissions)
     : path_(link_target(path)), folder_(folder_of(path_)) {
-  const std::optional<mode_t> kept = permissions_to_keep(path);
-  const mode_t permissions = kept.value_or(default_permissions);
+  const std::optional<struct stat> old = file_to_replace(path);
+  if (old) {
+    permissions = old->st_mode & S_IRWXU;
+  }
 
-  file_ = Descriptor(open(folder_.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, permissions));
+  file_ = Descriptor(open(folder_.c_str(), O_TMPFILE | open_flags, permissions));
   if (!file_ || access(proc_path(file_).c_str(), F_OK) != 0) {
     temporary_path_ = create_temporary(folder_, [&](const char* name) {
-      const int number = open(name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, permissions);
+      const int number = open(name, O_CREAT | O_EXCL | open_flags, permissions);
       if (number >= 0) {
         file_ = Descriptor(number);
       }
       return number >= 0;
     });
   }
-  if (kept) {
-    // Undoes the umask. It fails only on a file system that has no permissions to keep.
-    fchmod(file_.number(), *kept);
+  if (old) {
+    inherit_access(file_, *old);
   }
 }
 
@@ -105,13 +117,8 @@ AtomicFile::~AtomicFile() {
 }
 
 void AtomicFile::write(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(file_.number(), bytes.data(), bytes.size());
-    if (count >= 0) {
-      bytes.remove_prefix(count);
-    } else if (errno != EINTR) {
-      fail_to("write the file");
-    }
+  if (write_all(file_.number(), bytes) < bytes.size()) {
+    fail_to("write the file");
   }
 }
 
@@ -119,30 +126,35 @@ void AtomicFile::write_elements(const Tensor& tensor) {
   if (tensor.numel() == 0) {
     return;
   }
-  const Tensor flat = tensor.to(Device()).contiguous();
-  tensor.device().synchronize();
-  if (!flat.storage()) {
+  if (tensor.raw()->storage == nullptr) {
     fail(ErrorKind::unsupported, "cannot write a wrapper tensor, which has no elements of its own");
   }
-  Bytes elements(flat.bytes(), flat.nbytes(), nullptr);
-  if (flat.dtype() == DType::boolean) {
-    elements = elements.copy();
-    normalize_bools(elements.data(), elements.size());
+  const Tensor flat = flat_elements(tensor);
+  const std::string_view bytes(reinterpret_cast<const char*>(flat.bytes()), flat.nbytes());
+  if (flat.dtype() != DType::boolean) {
+    write(bytes);
+    return;
   }
-  write(elements.text());
+  // A view of other memory may hold any byte for true, and a file only 1.
+  std::string truths(bytes);
+  std::ranges::replace_if(
+      truths, [](char byte) { return byte != 0; }, '\1');
+  write(truths);
+}
+
+bool AtomicFile::link_as(const char* name) const {
+  return linkat(AT_FDCWD, proc_path(file_).c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
 }
 
 void AtomicFile::commit() {
   if (fsync(file_.number()) != 0) {
     fail_to("write the file");
   }
-  if (temporary_path_.empty()) {
-    const std::string unnamed = proc_path(file_);
-    temporary_path_ = create_temporary(folder_, [&](const char* name) {
-      return linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
-    });
+  // A link cannot replace a file, so then the new one has a hidden name for an instant.
+  if (temporary_path_.empty() && !link_as(path_.c_str())) {
+    temporary_path_ = create_temporary(folder_, [&](const char* name) { return link_as(name); });
   }
-  if (std::rename(temporary_path_.c_str(), path_.c_str()) != 0) {
+  if (!temporary_path_.empty() && std::rename(temporary_path_.c_str(), path_.c_str()) != 0) {
     fail_to("replace the file");
   }
   temporary_path_.clear();
