@@ -95,6 +95,9 @@ constexpr void add_storage(kr_api& api) {
     return shielded(
         [&] { copy_storage(given(target), target_offset, given(source), source_offset, nbytes); });
   };
+  api.storage_note_write = [](kr_storage* storage) {
+    return shielded([&] { note_write(given(storage)); });
+  };
   api.storage_attach = [](kr_storage* storage, const void* key, void* data, kr_deleter release) {
     return object_of(storage).attachments.attach(key, data, release);
   };
@@ -102,11 +105,11 @@ constexpr void add_storage(kr_api& api) {
 
 constexpr void add_tensors(kr_api& api) {
   api.tensor_empty = [](const kr_tensor_desc* desc, kr_tensor** out) {
-    return give(out, [&] { return empty_tensor(given(desc)); });
+    return give(out, [&] { return empty_tensor(given_whole(desc)); });
   };
   api.tensor_view = [](const kr_tensor_desc* desc, kr_storage* storage, uint64_t byte_offset,
                        kr_tensor** out) {
-    return give(out, [&] { return view_tensor(given(desc), storage, byte_offset); });
+    return give(out, [&] { return view_tensor(given_whole(desc), storage, byte_offset); });
   };
   api.tensor_retain = retain_tensor;
   api.tensor_release = release_tensor;
@@ -138,7 +141,7 @@ constexpr void add_calls(kr_api& api) {
   api.decompose = decompose;
   api.declare_result = [](const kr_call* call, kr_value* slot, const kr_tensor_desc* desc,
                           uint32_t flags) {
-    return shielded([&] { declare_result(&given(call), slot, given(desc), flags); });
+    return shielded([&] { declare_result(&given(call), slot, given_whole(desc), flags); });
   };
 }
 
@@ -168,7 +171,11 @@ constexpr void add_modes(kr_api& api) {
   api.mode_wrap = [](const char* name, const kr_mode_instance* instance, kr_mode** out) {
     return give(out, [&] { return wrap_mode(name, given(instance)); });
   };
-  api.mode_retain = [](kr_mode* mode) { ++mode->references; };
+  api.mode_retain = [](kr_mode* mode) {
+    if (mode != nullptr) {
+      ++mode->references;
+    }
+  };
   api.mode_release = release_mode;
   api.mode_name = [](const kr_mode* mode) { return mode->name.c_str(); };
   api.mode_push = [](kr_mode* mode) { return shielded([&] { push_mode(given(mode)); }); };

@@ -74,7 +74,7 @@ kr_value copy_nested(const kr_value& value, int depth) {
 kr_value copy_value(const kr_value& value) { return copy_nested(value, 0); }
 
 void release_value(kr_value* value) noexcept {
-  const kr_value held = std::exchange(*value, kr_value{});
+  const kr_value held = value != nullptr ? std::exchange(*value, kr_value{}) : kr_value{};
   switch (held.kind) {
     case KR_TENSOR:
       release_tensor(held.as.tensor);

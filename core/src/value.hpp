@@ -15,9 +15,11 @@ kr_value copy_value(const kr_value& value);
 void release_value(kr_value* value) noexcept;
 std::string_view kind_name(kr_kind kind);
 
-constexpr uint64_t kind_bit(kr_kind kind) { return kind <= KR_LIST ? UINT64_C(1) << kind : 0; }
+static_assert(KR_ALL_KINDS == KR_KIND_BIT(KR_LIST + 1) - 1);
 
-inline constexpr uint64_t number_kinds =
+constexpr kr_kind_set kind_bit(kr_kind kind) { return kind <= KR_LIST ? KR_KIND_BIT(kind) : 0; }
+
+inline constexpr kr_kind_set number_kinds =
     kind_bit(KR_BOOLEAN) | kind_bit(KR_INT) | kind_bit(KR_FLOAT);
 
 inline kr_value tensor_value(kr_tensor* tensor) { return {KR_TENSOR, 0, {.tensor = tensor}}; }

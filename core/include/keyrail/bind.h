@@ -6,18 +6,14 @@
 
 #define KR_BIND_EXTENSION "bind"
 
-/* For kr_kernel_def.flags. Once it has run a call, running that call again on one thread allocates
- * nothing, takes no lock, loads nothing and logs nothing, unless it fails. Its `prepare` may do all
- * of these, and declines the calls for which `run` would. */
-#define KR_KERNEL_REAL_TIME (1U << 1)
-
-/* A kernel, with its arguments, its results and what its `prepare` worked out. */
+/* A kernel, with its arguments, its results and what its `prepare` worked out. Whoever bound it
+ * owns it, and gives it to `release`. */
 typedef struct kr_binding {
   uint32_t struct_size;
   /* The kernel's KR_KERNEL_ bits. */
   uint32_t flags;
   const char* plugin;
-  /* What the last run left in the result slots. */
+  /* What the last run left in the result slots, borrowed until the next. */
   const kr_value* results;
 } kr_binding;
 
@@ -40,15 +36,12 @@ typedef struct kr_bind_api {
   /* Gives a storage from kr_api.storage_wrap another buffer of its size, so that bindings can work
    * on other memory. Nothing may be using it. */
   void (*redirect)(kr_storage* storage, void* handle);
-  /* Raises the version of a storage whose buffer was written through another, or fails if it is
-   * read-only. */
-  kr_status (*note_write)(kr_storage* storage);
-  /* How many tensors and others hold it. */
+  /* How many tensors and others hold it. Only 1 is sure to last, since then no other thread can. */
   uint64_t (*storage_references)(const kr_storage* storage);
 } kr_bind_api;
 
 static_assert(offsetof(kr_binding, results) == 16, "kr_binding.results");
 static_assert(offsetof(kr_bind_api, bind) == 8, "kr_bind_api.bind");
-static_assert(offsetof(kr_bind_api, storage_references) == 48, "kr_bind_api.storage_references");
+static_assert(offsetof(kr_bind_api, storage_references) == 40, "kr_bind_api.storage_references");
 
 #endif

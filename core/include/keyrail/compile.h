@@ -4,7 +4,9 @@
  * backend claims some of its nodes and compiles them. Each part then runs as one kernel, and the
  * other nodes as they would have: on kernels, by decomposition or through the fallback.
  *
- * A graph, and all that it points to, is borrowed until the function that was given it returns. */
+ * A graph, and all that it points to, is borrowed until the function that was given it returns.
+ * Models may load on several threads at once. Claim no node whose kind, dtypes or kinds of value
+ * you do not know: a later version may show new ones. */
 #ifndef KEYRAIL_COMPILE_H
 #define KEYRAIL_COMPILE_H
 
@@ -95,5 +97,11 @@ typedef struct kr_compiler {
    * arrives zeroed, with the host's `struct_size`: write only the fields that it has. */
   kr_status (*compile)(void* state, const kr_graph* part, kr_compiled* out);
 } kr_compiler;
+
+static_assert(offsetof(kr_graph_value, constant) == 40, "kr_graph_value.constant");
+static_assert(offsetof(kr_graph_node, outputs) == 48, "kr_graph_node.outputs");
+static_assert(offsetof(kr_graph, outputs) == 40, "kr_graph.outputs");
+static_assert(offsetof(kr_compiled, release) == 24, "kr_compiled.release");
+static_assert(offsetof(kr_compiler, compile) == 24, "kr_compiler.compile");
 
 #endif

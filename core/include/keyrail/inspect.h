@@ -3,7 +3,8 @@
  *   const kr_inspect_api* inspect = api->extension(KR_INSPECT_EXTENSION);
  *
  * What a visitor is shown is borrowed until it returns, and no string in it is NULL unless its
- * comment says so. Paths, and texts that quote them, need not be UTF-8. */
+ * comment says so. Visitors run on the thread that asked. Paths, and texts that quote them, need
+ * not be UTF-8. The wording of a reason is for people, and may change. */
 #ifndef KEYRAIL_INSPECT_H
 #define KEYRAIL_INSPECT_H
 
@@ -61,6 +62,8 @@ typedef struct kr_manifest_info {
   size_t claim_count;
   const kr_option_info* const* options;
   size_t option_count;
+  /* Keys that this version ignores, such as "provides.kernel". */
+  kr_texts unknown_keys;
 } kr_manifest_info;
 
 /* ---- Libraries ---- */
@@ -186,7 +189,7 @@ typedef struct kr_inspect_api {
   kr_status (*list_steps)(const kr_operator* op, kr_device device, kr_step_visitor visit,
                           void* user);
   /* Shows each step of this thread's calls just before it is taken, until `visit` is set to NULL.
-   * The visitor's own calls are not shown. */
+   * `user` is borrowed until then. The visitor's own calls are not shown. */
   void (*trace)(kr_step_visitor visit, void* user);
   /* What has fallen back on any thread, under any policy, costliest first. */
   kr_status (*list_fallbacks)(kr_fallback_visitor visit, void* user);
@@ -196,7 +199,7 @@ typedef struct kr_inspect_api {
 static_assert(offsetof(kr_folder_info, manifest_count) == 24, "kr_folder_info.manifest_count");
 static_assert(offsetof(kr_claim, reason) == 24, "kr_claim.reason");
 static_assert(offsetof(kr_option_info, choices) == 40, "kr_option_info.choices");
-static_assert(offsetof(kr_manifest_info, option_count) == 64, "kr_manifest_info.option_count");
+static_assert(offsetof(kr_manifest_info, unknown_keys) == 72, "kr_manifest_info.unknown_keys");
 static_assert(offsetof(kr_kernel_info, prepares) == 44, "kr_kernel_info.prepares");
 static_assert(offsetof(kr_trial, keys) == 112, "kr_trial.keys");
 static_assert(offsetof(kr_step, reason) == 64, "kr_step.reason");

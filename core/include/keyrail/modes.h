@@ -6,17 +6,16 @@
  * kr_api.mode_push records a mode's ancestors: the modes of its level that the thread had entered.
  * The first of them is its inner mode. The record replaces the one before, unless the mode would
  * become its own ancestor, and keeps the ancestors alive. Nothing here sees the modes of
- * KEYRAIL_MODES, which stay active whatever is enabled. */
+ * KEYRAIL_MODES, which stay active whatever is enabled.
+ *
+ * A switch is a mode that sees no calls, and excludes keys while it is entered. Switches are made,
+ * pushed and popped as other modes are, and have a stack of their own: KR_LEVEL_SWITCH. */
 #ifndef KEYRAIL_MODES_H
 #define KEYRAIL_MODES_H
 
 #include <keyrail/keyrail.h>
 
 #define KR_MODES_EXTENSION "modes"
-
-/* The level of a switch: a mode that sees no calls, and excludes keys while it is entered.
- * Switches are made, pushed and popped as other modes are, and have a stack of their own. */
-#define KR_LEVEL_SWITCH ((kr_level)2)
 
 /* `enable` takes the slot from whichever mode has it. */
 #define KR_ENABLE_IGNORE_PREEXISTING (1U << 0)
@@ -33,14 +32,13 @@ typedef struct kr_modes_api {
   /* ---- One mode ---- */
 
   kr_level (*level)(const kr_mode* mode);
-  /* Its handler's state if that handler is `function`, else NULL: the way back to a host's object.
-   */
+  /* The way back to a host's object: its handler's state if that is `function`, else NULL. */
   void* (*state)(const kr_mode* mode, kr_function function);
   int (*was_entered)(const kr_mode* mode);
   /* Stores up to `capacity` owned modes, the inner one first, and returns how many there are. */
   size_t (*ancestors)(const kr_mode* mode, kr_mode** out, size_t capacity);
   /* A subclass's `override` as a function mode, or its `dispatch` as a dispatch mode. The same mode
-   * each time. Fails for a type without that handler. */
+   * each time, with a reference for the caller. Fails for a type without that handler. */
   kr_status (*of_type)(uint32_t type, kr_level level, kr_mode** out);
 
   /* ---- Scopes. Each is left on its own thread, in the reverse order of entering. ---- */
@@ -61,6 +59,7 @@ typedef struct kr_modes_api {
   /* Whether this thread has entered it, and not left it. */
   int (*is_open)(kr_mode_scope scope);
 
+  /* The caller owns it, and it holds its modes. It may be released while it is entered. */
   kr_status (*take_snapshot)(kr_snapshot** out);
   void (*snapshot_release)(kr_snapshot* snapshot);
 

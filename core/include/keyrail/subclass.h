@@ -1,5 +1,8 @@
-/* Tensor subclasses and the override protocol: the extension KR_SUBCLASS_EXTENSION. A type itself
- * comes from kr_api.add_type or kr_api.find_type, and 0 is the type of a plain tensor. */
+/* The extension "subclass": tensor subclasses and the override protocol.
+ *
+ *   const kr_subclass_api* subclass = api->extension(KR_SUBCLASS_EXTENSION);
+ *
+ * A type itself comes from kr_api.add_type or kr_api.find_type, and 0 is that of a plain tensor. */
 #ifndef KEYRAIL_SUBCLASS_H
 #define KEYRAIL_SUBCLASS_H
 
@@ -7,7 +10,8 @@
 
 #define KR_SUBCLASS_EXTENSION "subclass"
 
-/* One item of a tensor's metadata. A wrapper keeps its inner tensors in these. */
+/* One item of a tensor's metadata. A wrapper keeps its inner tensors in these. The core copies the
+ * name and the value. */
 typedef struct kr_field {
   const char* name;
   kr_value value;
@@ -34,7 +38,7 @@ typedef struct kr_subclass_api {
   kr_status (*make_wrapper)(const kr_tensor_desc* desc, const kr_field* fields, size_t count,
                             kr_tensor** out);
 
-  /* ---- Handlers ---- */
+  /* ---- Handlers. These are for a handler's own call, on its thread. ---- */
 
   /* The default handler, as a kr_type_def's `override`, with NULL state. It declines unless its
    * type derives from every type present. Then it passes the call on and wraps the results. */
@@ -43,7 +47,7 @@ typedef struct kr_subclass_api {
   kr_status (*run_default_override)(uint32_t type, const kr_call* call, const kr_value* args,
                                     kr_value* results);
   /* Its first half: the first argument whose type derives from every type present, provided that
-   * this type has the handler of `type`, as its own or inherited. Otherwise NULL. */
+   * this type has the handler of `type`, as its own or inherited. Borrowed, or NULL. */
   const kr_tensor* (*leading_argument)(uint32_t type, const kr_call* call, const kr_value* args);
   /* Its second half: gives the type and metadata of `like` to each tensor among these owned values
    * that is not of that type already. NULL makes them plain. Wrappers stay as they are. */
@@ -69,10 +73,6 @@ static_assert(offsetof(kr_subclass_api, default_override) == 48,
               "kr_subclass_api.default_override");
 static_assert(offsetof(kr_subclass_api, overridable_functions) == 104,
               "kr_subclass_api.overridable_functions");
-
-static inline const kr_subclass_api* kr_get_subclass_api(const kr_api* api) {
-  return (const kr_subclass_api*)api->extension(KR_SUBCLASS_EXTENSION);
-}
 
 /* Only a value that is itself a tensor counts: a list does not. */
 static inline int kr_has_override(const kr_subclass_api* subclass, const kr_value* values,

@@ -135,7 +135,6 @@ constinit const kr_bind_api bind_extension = {
     .run = run,
     .release = [](kr_binding* binding) { delete static_cast<Binding*>(binding); },
     .redirect = [](kr_storage* storage, void* handle) { storage->handle = handle; },
-    .note_write = [](kr_storage* storage) { return shielded([&] { note_write(given(storage)); }); },
     .storage_references =
         [](const kr_storage* storage) {
           return __atomic_load_n(&reinterpret_cast<const StorageObject*>(storage)->references,

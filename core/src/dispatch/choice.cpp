@@ -52,6 +52,12 @@ std::string_view dtype_name(kr_dtype dtype) {
   raise(KR_ERROR_VALUE, "expected all tensors on one device, got ", places);
 }
 
+bool understands(const Kernel& kernel, const Context& frame) {
+  const size_t shown = std::min(kernel.argument_count, frame.op->argument_count);
+  return kernel.vocabulary.covers(frame.arguments().first(shown)) &&
+         kernel.vocabulary.covers({frame.results, frame.op->result_count});
+}
+
 bool suits(const kr_tensor& destination, const kr_tensor_desc& desc, uint32_t flags) {
   if (destination.storage == nullptr || (destination.storage->flags & KR_STORAGE_READ_ONLY) != 0 ||
       destination.layout != KR_LAYOUT_STRIDED || destination.dtype != desc.dtype ||
@@ -104,12 +110,15 @@ bool takes_call(const Kernel& kernel, const Context& frame) {
       return false;
     }
   }
-  return true;
+  return understands(kernel, frame);
 }
 
 const char* why_passed_over(const Kernel& kernel, const Context& frame) {
   if (takes_call(kernel, frame)) {
     return "the kernel's prepare declines these arguments";
+  }
+  if (!understands(kernel, frame)) {
+    return "the call has a dtype or a kind of value that is newer than the kernel";
   }
   return (leading_dtype(frame) & ~kernel.def.dtypes) != 0
              ? "the kernel does not take this dtype"
@@ -161,7 +170,8 @@ const kr_closure* last_resort(Frame& frame) {
   if (frame.mixed_devices) {
     refuse_mixed_devices(frame);
   }
-  frame.kernel = fallback_for(frame.device);
+  const Kernel* fallback = fallback_for(frame.device);
+  frame.kernel = fallback != nullptr && understands(*fallback, frame) ? fallback : nullptr;
   if (frame.kernel != nullptr && needs_unpacking(*frame.kernel, frame)) {
     return &unpack_arguments;
   }

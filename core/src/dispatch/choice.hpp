@@ -12,7 +12,7 @@
 namespace keyrail::core {
 
 void note_written_arguments(Frame& frame);
-/// By its dtypes, and by the arguments that its schema lacks.
+/// By its dtypes, by the arguments that its schema lacks, and by what its plugin knows of.
 bool takes_call(const Kernel& kernel, const Context& frame);
 /// For a kernel that was.
 const char* why_passed_over(const Kernel& kernel, const Context& frame);

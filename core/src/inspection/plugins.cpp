@@ -102,7 +102,8 @@ void show_manifest(const Listed& listed, kr_manifest_visitor visit, void* user) 
                               .claims = claim_list.data(),
                               .claim_count = claim_list.size(),
                               .options = option_list.data(),
-                              .option_count = option_list.size()};
+                              .option_count = option_list.size(),
+                              .unknown_keys = lists.texts(manifest.unknown_keys)};
   visit(user, &info);
 }
 

@@ -42,6 +42,8 @@ class StepList {
       const char* doubt = kernel->def.prepare != nullptr ? "its prepare may decline"
                           : kernel->argument_count < op_.argument_count
                               ? "only while the newer arguments are at their defaults"
+                          : !kernel->vocabulary.is_complete()
+                              ? "only for the dtypes and kinds of value that it was built with"
                               : "";
       add(KR_STEP_KERNEL, left & kernel->def.dtypes, kernel->plugin, kernel->device.c_str(), doubt);
       left &= *doubt == '\0' ? ~kernel->def.dtypes : KR_ALL_DTYPES;

@@ -78,6 +78,10 @@ Library open_library(const std::string& path) {
           ", and this Keyrail has ABI ", KR_ABI_MAJOR, ".", KR_ABI_MINOR);
   }
   required(entry.start, "the plugin's start function");
+  if (entry.dtypes == 0 || entry.kinds == 0) {
+    raise(KR_ERROR_UNAVAILABLE, path,
+          " does not say which dtypes and kinds it knows: define its entry with KR_PLUGIN_ENTRY");
+  }
   opened->push_back({std::move(library), build});
   return {entry, build};
 }

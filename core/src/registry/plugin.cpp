@@ -147,9 +147,11 @@ void add_kernel(Plugin* plugin, const kr_kernel_def& def) {
   }
   const auto count = static_cast<uint32_t>(schema.arguments.size());
   const kr_dtype_set usual = whole.device != nullptr ? KR_REAL_DTYPES : KR_ALL_DTYPES;
-  whole.dtypes = whole.dtypes != 0 ? whole.dtypes & KR_ALL_DTYPES : usual;
+  const Vocabulary vocabulary(contribution.library.entry);
+  whole.dtypes = (whole.dtypes != 0 ? whole.dtypes : usual) & vocabulary.dtypes();
   whole.schema = whole.device = nullptr;
-  contribution.kernels.push_back({plugin->manifest.name, device, std::move(schema), whole, count});
+  contribution.kernels.push_back(
+      {plugin->manifest.name, device, std::move(schema), whole, count, vocabulary});
 }
 
 void add_fallback(Plugin* plugin, kr_closure fallback) {
@@ -157,7 +159,9 @@ void add_fallback(Plugin* plugin, kr_closure fallback) {
   required(fallback.function, "the fallback's function");
   kr_kernel_def def{};
   def.run = recorded(fallback);
-  contribution.fallback = Kernel{plugin->manifest.name, "", {}, def, KR_MAX_ARGUMENTS, true};
+  const Vocabulary vocabulary(contribution.library.entry);
+  contribution.fallback =
+      Kernel{plugin->manifest.name, "", {}, def, KR_MAX_ARGUMENTS, vocabulary, true};
 }
 
 kr_device add_backend(Plugin* plugin, const kr_backend& table) {

@@ -43,7 +43,7 @@ std::vector<const Kernel*> shortcuts_of(const Operator& op, const Routes& routes
   for (size_t number = 1; op.written == 0 && number < shortcuts.size(); ++number) {
     const Kernels kernels = routes.of({static_cast<uint16_t>(number), 0});
     if (!kernels.empty() && kernels[0]->def.prepare == nullptr &&
-        kernels[0]->argument_count == op.argument_count) {
+        kernels[0]->argument_count == op.argument_count && kernels[0]->vocabulary.is_complete()) {
       shortcuts[number] = kernels[0];
     }
   }

@@ -14,6 +14,7 @@
 
 #include "failure.hpp"
 #include "registry/schema.hpp"
+#include "registry/vocabulary.hpp"
 
 namespace keyrail::core {
 
@@ -27,6 +28,7 @@ struct Kernel {
   /// Its two strings are not kept.
   kr_kernel_def def;
   uint32_t argument_count;
+  Vocabulary vocabulary = {};
   bool is_fallback = false;
   /// Its operator when its plugin started, if there was one.
   const Operator* checked_against = nullptr;

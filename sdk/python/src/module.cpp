@@ -38,6 +38,7 @@ nb::tuple describe_operator(const char* name) {
 kr_scope& own_scope() {
   static thread_local kr_scope scope;
   scope = *api().scope();
+  scope.struct_size = sizeof(scope);
   api().swap_scope(&scope);
   return scope;
 }

@@ -9,6 +9,8 @@
  * are done. A buffer is freed on the stream that allocated it; whoever uses it on another orders
  * the two with an event first. A buffer may outlive that stream, so `free` must accept the handle
  * of one that was destroyed. An error in queued work is returned by the next `stream_wait`. */
+
+/* Owned by whoever recorded it, who may destroy it as soon as `event_await` has returned. */
 typedef struct kr_event_handle* kr_event;
 
 /* Handles are addresses in the device's memory, and an offset may be added to them. */
@@ -39,7 +41,8 @@ typedef struct kr_device_info {
   uint64_t memory_bytes;   /* 0 when unknown */
 } kr_device_info;
 
-/* `index` is below `device_count` in every call. */
+/* `index` is below `device_count` in every call. Tensors may outlive main(), so `state` and what
+ * `free` needs are never destroyed. All after `copy` are optional. */
 typedef struct kr_backend {
   uint32_t struct_size;
   uint32_t flags;
@@ -48,18 +51,20 @@ typedef struct kr_backend {
   uint32_t device_count;
   uint32_t reserved;
 
-  /* `nbytes` is never 0. The host's backend aligns to 64 bytes. */
+  /* `nbytes` is never 0. The host's backend aligns to 64 bytes. The core gives each handle to
+   * `free` once, with the same `index`, stream and size, perhaps on another thread. */
   kr_status (*allocate)(void* state, uint32_t index, kr_stream stream, uint64_t nbytes,
                         void** handle);
   void (*free)(void* state, uint32_t index, kr_stream stream, void* handle, uint64_t nbytes);
   /* `index` and the stream are the source's when copying to the host, else the target's. */
   kr_status (*copy)(void* state, uint32_t index, const kr_copy* copy);
 
+  /* `info` arrives zeroed, with the caller's `struct_size`: write only the fields that it has. */
   kr_status (*describe)(void* state, uint32_t index, kr_device_info* info);
 
   /* Blocks until the stream is idle. NULL for a backend that finishes its work as it is called. */
   kr_status (*stream_wait)(void* state, uint32_t index, kr_stream stream);
-  /* All five are NULL for a backend with only a default stream. */
+  /* All five are NULL for a backend with only a default stream. The host calls them itself. */
   kr_status (*stream_create)(void* state, uint32_t index, kr_stream* out);
   void (*stream_destroy)(void* state, uint32_t index, kr_stream stream);
   /* Makes an event that happens when the work now on `stream` is done. */
@@ -71,7 +76,7 @@ typedef struct kr_backend {
   /* Gives a strided copy of a tensor in one of this backend's own layouts. */
   kr_status (*unpack)(void* state, kr_stream stream, const kr_tensor* packed, kr_tensor** out);
 
-  /* The sized table of a named optional ability, or NULL. */
+  /* The sized table of a named optional ability, which lives as long as the process, or NULL. */
   const void* (*extension)(void* state, const char* name);
 } kr_backend;
 

@@ -20,6 +20,11 @@ enum {
   KR_LIST = 11 /* any other list or tuple */
 };
 
+typedef uint64_t kr_kind_set;
+#define KR_KIND_BIT(kind) (UINT64_C(1) << (kind))
+/* The kinds of this version of the ABI. */
+#define KR_ALL_KINDS UINT64_C(0xfff)
+
 /* A value is borrowed or owned. A borrowed one may point anywhere. An owned string or list comes
  * from kr_api.value_copy alone; an owned tensor holds one reference. */
 typedef struct kr_value {
@@ -51,9 +56,9 @@ typedef struct kr_argument {
   uint32_t flags;
   const char* name; /* empty for an unnamed result */
   const char* type; /* as the schema spells it, without the alias mark */
-  /* Bit `1 << kind` is set for each kind of value that a kernel may find here. */
-  uint64_t kinds;
-  kr_value default_value;
+  /* Those that a kernel may find here. */
+  kr_kind_set kinds;
+  kr_value default_value; /* borrowed */
 } kr_argument;
 
 /* One of the few that the others decompose into. */
@@ -64,12 +69,15 @@ typedef struct kr_argument {
 #define KR_OP_TAKES_NUMBERS (1U << 2)
 /* The results depend on the data in more than their elements, so the kernel makes its own. */
 #define KR_OP_DATA_DEPENDENT (1U << 3)
-/* Two calls with equal arguments may give different results. */
+/* Two calls with equal arguments may give different results, or a call has an effect that its
+ * schema does not show. Without this, a model may merge calls, drop them or make them early. */
 #define KR_OP_RANDOM (1U << 4)
 
 #define KR_MAX_ARGUMENTS 32
 #define KR_MAX_RESULTS 16
 
+/* A later version may add arguments with defaults at the end. When its plugin is replaced, an
+ * operator stays as it is and can still be called. */
 typedef struct kr_operator {
   uint32_t struct_size;
   uint32_t flags;
@@ -82,7 +90,7 @@ typedef struct kr_operator {
   const kr_argument* const* results;
 } kr_operator;
 
-/* A backend's queue of work. NULL is each device's default stream. */
+/* A backend's queue of work, owned by whoever created it. NULL is each device's default stream. */
 typedef struct kr_stream_handle* kr_stream;
 
 /* Where in a model a call was written. Either string may be empty, neither is NULL. */
@@ -97,7 +105,11 @@ typedef struct kr_site {
 typedef uint32_t kr_fallback;
 enum { KR_FALLBACK_WARN = 0, KR_FALLBACK_ALLOW = 1, KR_FALLBACK_ERROR = 2 };
 
-/* The settings under which a thread makes calls. Zeroes are the defaults. */
+#define KR_MAX_SCOPE_BYTES 256
+
+/* The settings under which a thread makes calls. Zeroes are the defaults. It belongs to whoever
+ * swapped it in, with its stream and its site. To change one setting and keep those of later
+ * versions, copy the `struct_size` bytes of the present scope: at most KR_MAX_SCOPE_BYTES. */
 typedef struct kr_scope {
   uint32_t struct_size;
   /* The most threads that a kernel may use. 0 leaves it to the backend. */
@@ -109,7 +121,8 @@ typedef struct kr_scope {
   const kr_site* site; /* NULL outside a model */
 } kr_scope;
 
-/* The context of one call. The core makes it; it is valid until the callee returns. */
+/* The context of one call. Only the core makes one, so pass on the pointer and never a copy. It is
+ * valid on the calling thread, until the callee returns. */
 typedef struct kr_call {
   uint32_t struct_size;
   /* The length of `args`. For a kernel, that of the schema that it was written for. */
@@ -120,7 +133,7 @@ typedef struct kr_call {
   uint32_t reserved;
   kr_stream stream;
   const kr_scope* scope;
-  /* What the kernel's `prepare` returned. */
+  /* What the kernel's `prepare` returned. Other threads may be using it too. */
   void* prepared;
 } kr_call;
 
@@ -137,7 +150,8 @@ typedef struct kr_call {
 typedef kr_status (*kr_function)(void* state, const kr_call* call, const kr_value* args,
                                  kr_value* results);
 
-/* A function with its state. `function` is NULL for none. */
+/* A function with its state. `function` is NULL for none. The core never frees `state`, and may use
+ * it for as long as the process lives, unless a deleter is given beside the closure. */
 typedef struct kr_closure {
   kr_function function;
   void* state;

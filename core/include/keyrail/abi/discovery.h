@@ -50,10 +50,10 @@ enum {
 typedef struct kr_route {
   uint32_t struct_size;
   kr_route_kind kind;
-  const char* plugin;
+  const char* plugin; /* lives as long as the process; empty for KR_ROUTE_NONE */
 } kr_route;
 
-/* What a visitor is shown is borrowed until it returns. It may call the API. */
+/* A visitor runs on the thread that asked, and what it is shown is borrowed until it returns. */
 typedef void (*kr_text_visitor)(void* user, const char* text);
 typedef void (*kr_plugin_visitor)(void* user, const kr_plugin_info* plugin);
 typedef void (*kr_operator_visitor)(void* user, const kr_operator* op);

@@ -10,6 +10,7 @@
 
 static_assert(sizeof(void*) == 8, "Keyrail needs a 64-bit machine");
 static_assert(sizeof(kr_value) == 16, "values are passed in arrays");
+static_assert(sizeof(kr_scope) <= KR_MAX_SCOPE_BYTES, "others copy a scope");
 
 KR_AT(kr_error, kind, 4);
 KR_AT(kr_error, message, 8);
@@ -121,6 +122,8 @@ KR_AT(kr_backend, extension, 120);
 KR_AT(kr_entry, abi_major, 4);
 KR_AT(kr_entry, abi_minor, 6);
 KR_AT(kr_entry, start, 8);
+KR_AT(kr_entry, dtypes, 16);
+KR_AT(kr_entry, kinds, 24);
 
 KR_AT(kr_operator_def, flags, 4);
 KR_AT(kr_operator_def, schema, 8);
@@ -179,15 +182,15 @@ KR_AT(kr_route, plugin, 8);
 KR_AT(kr_api, extension, 16);
 KR_AT(kr_api, fail, 24);
 KR_AT(kr_api, storage_allocate, 64);
-KR_AT(kr_api, tensor_empty, 112);
-KR_AT(kr_api, value_copy, 184);
-KR_AT(kr_api, find_operator, 200);
-KR_AT(kr_api, scope, 240);
-KR_AT(kr_api, mode_create, 288);
-KR_AT(kr_api, find_device, 352);
-KR_AT(kr_api, add_search_folder, 400);
-KR_AT(kr_api, add_operator, 488);
-KR_AT(kr_api, add_type, 536);
+KR_AT(kr_api, tensor_empty, 120);
+KR_AT(kr_api, value_copy, 192);
+KR_AT(kr_api, find_operator, 208);
+KR_AT(kr_api, scope, 248);
+KR_AT(kr_api, mode_create, 296);
+KR_AT(kr_api, find_device, 360);
+KR_AT(kr_api, add_search_folder, 408);
+KR_AT(kr_api, add_operator, 496);
+KR_AT(kr_api, add_type, 544);
 
 #undef KR_AT
 

@@ -1,11 +1,12 @@
-/* What a plugin can register. The core copies each descriptor and its strings. */
+/* What a plugin can register. The core copies each descriptor and its strings, and keeps each
+ * `state` for as long as the process lives. */
 #ifndef KEYRAIL_ABI_PLUGIN_H
 #define KEYRAIL_ABI_PLUGIN_H
 
 #include <keyrail/abi/call.h>
 
 typedef struct kr_api kr_api;
-/* A plugin that is starting. Valid until its `start` returns. */
+/* A plugin that is starting. Valid on that thread, until its `start` returns. */
 typedef struct kr_plugin kr_plugin;
 /* A reference-counted instance of a mode. */
 typedef struct kr_mode kr_mode;
@@ -13,16 +14,22 @@ typedef struct kr_mode kr_mode;
 /* The one symbol that a plugin exports, under the name `kr_plugin_entry`. */
 typedef struct kr_entry {
   uint32_t struct_size;
-  /* What it was built against. It is given no dtype or kind of value newer than that. */
+  /* What it was built against. */
   uint16_t abi_major;
   uint16_t abi_minor;
-  /* Registers what the manifest promises. After a failure nothing stays registered. */
+  /* Registers what the manifest promises, and may keep `api`. After a failure nothing stays
+   * registered. It runs again if the plugin is unloaded and loaded. Plugins start one at a time, so
+   * it must not wait for another thread that finds something in the registry. */
   kr_status (*start)(const kr_api* api, kr_plugin* plugin);
+  /* All that it knows of. Its kernels are passed over for a call that involves any other. */
+  kr_dtype_set dtypes;
+  kr_kind_set kinds;
 } kr_entry;
 
-#define KR_PLUGIN_ENTRY(start)              \
-  KR_EXPORT const kr_entry kr_plugin_entry; \
-  const kr_entry kr_plugin_entry = {sizeof(kr_entry), KR_ABI_MAJOR, KR_ABI_MINOR, (start)}
+#define KR_PLUGIN_ENTRY(start)                                                     \
+  KR_EXPORT const kr_entry kr_plugin_entry;                                        \
+  const kr_entry kr_plugin_entry = {sizeof(kr_entry), KR_ABI_MAJOR,  KR_ABI_MINOR, \
+                                    (start),          KR_ALL_DTYPES, KR_ALL_KINDS}
 
 typedef struct kr_operator_def {
   uint32_t struct_size;
@@ -39,7 +46,8 @@ typedef struct kr_operator_def {
 } kr_operator_def;
 
 /* What `prepare` worked out. It serves any call with the same sizes, strides, dtypes, layouts,
- * constants and other arguments, on several threads at once. */
+ * constants and other arguments, on several threads at once. The core releases it after the last.
+ */
 typedef struct kr_prepared {
   void* data;
   kr_deleter release; /* may be NULL */
@@ -47,6 +55,10 @@ typedef struct kr_prepared {
 
 /* Takes tensors in its backend's own layouts. Other kernels get them unpacked. */
 #define KR_KERNEL_TAKES_LAYOUTS (1U << 0)
+/* Once it has run a call, running that call again on one thread allocates nothing, takes no lock,
+ * loads nothing and logs nothing, unless it fails. Its `prepare` may do all of these, and declines
+ * the calls for which `run` would. */
+#define KR_KERNEL_REAL_TIME (1U << 1)
 
 typedef struct kr_kernel_def {
   uint32_t struct_size;
@@ -63,7 +75,7 @@ typedef struct kr_kernel_def {
   /* May not decline. */
   kr_closure run;
   /* Optional, and a kernel's one chance to decline. It has no side effects, and reads no elements
-   * but those of constants. It gets `run.state`. */
+   * but those of constants. It gets `run.state`, and a zeroed `out`. */
   kr_status (*prepare)(void* state, const kr_call* call, const kr_value* args,
                        const kr_value* results, kr_prepared* out);
 } kr_kernel_def;
@@ -71,7 +83,8 @@ typedef struct kr_kernel_def {
 typedef uint32_t kr_level;
 enum {
   KR_LEVEL_FUNCTION = 0, /* sees operators as the caller wrote them */
-  KR_LEVEL_DISPATCH = 1  /* sees the kernels that really run */
+  KR_LEVEL_DISPATCH = 1, /* sees the kernels that really run */
+  KR_LEVEL_SWITCH = 2    /* sees nothing, and excludes keys: see <keyrail/modes.h> */
 };
 
 /* Without this, calls from several threads enter the handler one at a time. */
@@ -86,9 +99,11 @@ typedef struct kr_mode_instance {
   kr_level level;
   uint32_t reserved;
   kr_closure handler;
-  /* Optional. Runs each time the mode is left: the place to flush or report. */
+  /* Optional. Runs each time the mode is left: the place to flush or report. It takes turns with
+   * the handler, unless that is thread-safe. */
   kr_status (*leave)(void* state);
-  kr_deleter destroy; /* optional; gets `handler.state` */
+  /* Optional. Gets `handler.state`, as `leave` does, when the last reference to the mode goes. */
+  kr_deleter destroy;
 } kr_mode_instance;
 
 typedef struct kr_option {

@@ -6,14 +6,17 @@
 
 /* A locked instruction costs as much as a whole dispatch, and a process with one thread needs none.
  * The C library knows whether a second has ever been started. */
+#ifdef __has_include
 #if __has_include(<sys/single_threaded.h>)
 #include <sys/single_threaded.h>
 #define KR_ONLY_THREAD (__libc_single_threaded != 0)
-#else
+#endif
+#endif
+#ifndef KR_ONLY_THREAD
 #define KR_ONLY_THREAD 0
 #endif
 
-/* On `&tensor->references`, the same as kr_api.tensor_retain. */
+/* On `&tensor->references`, the same as kr_api.tensor_retain. The caller holds a reference. */
 static inline void kr_add_reference(uint64_t* references) {
   if (KR_ONLY_THREAD) {
     ++*references;

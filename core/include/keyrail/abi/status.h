@@ -45,13 +45,14 @@ enum {
 typedef struct kr_error {
   uint32_t struct_size;
   kr_error_kind kind;
-  const char* message;
+  const char* message; /* may have several lines */
   /* Where it came from. The dispatcher fills in those that are left NULL or empty. */
   const char* plugin;
   const char* op;
 } kr_error;
 
-/* Frees `data`. Called once, on whichever thread drops the last reference. */
+/* Frees `data`. Called once, on whichever thread drops the last reference, so its code must stay
+ * loaded until then. */
 typedef void (*kr_deleter)(void* data);
 
 #endif

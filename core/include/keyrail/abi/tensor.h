@@ -1,4 +1,5 @@
-/* Tensors and what they are made of. The core allocates these structs; others only read them. */
+/* Tensors and what they are made of. The core allocates storages, names and tensors; others only
+ * read them, and never copy one. */
 #ifndef KEYRAIL_ABI_TENSOR_H
 #define KEYRAIL_ABI_TENSOR_H
 
@@ -7,7 +8,8 @@
 
 #define KR_MAX_DIMS 64
 
-/* Numbered as PyTorch's ScalarType. The gaps leave room for the rest, such as 8-bit floats. */
+/* Numbered as PyTorch's ScalarType. The gaps leave room for the rest, such as 8-bit floats. All
+ * stay below 64. */
 typedef uint32_t kr_dtype;
 enum {
   KR_UINT8 = 0,
@@ -46,7 +48,7 @@ typedef struct kr_device {
 /* Note [Keys]
  * A key marks a step that a call must visit before its kernel. Tensors and threads carry keys, and
  * a thread can exclude them. A call that meets no key goes straight to its kernel. Bits say nothing
- * about order: the core keeps that in a table. */
+ * about order: the core keeps that in a table. Bits with no name here are the core's own. */
 typedef uint64_t kr_key_set;
 #define KR_KEY_FUNCTION_MODE (UINT64_C(1) << 0) /* on a thread that has entered one */
 #define KR_KEY_OVERRIDE (UINT64_C(1) << 1)      /* on a tensor whose type has an `override` */
@@ -55,6 +57,7 @@ typedef uint64_t kr_key_set;
 #define KR_KEY_LAYOUT (UINT64_C(1) << 4)        /* on a tensor that is not strided */
 #define KR_PLUGIN_KEYS (~UINT64_C(0xff))        /* given out by kr_api.add_key */
 
+/* Operators and copies refuse to write to it. */
 #define KR_STORAGE_READ_ONLY (1U << 0)
 /* A model's weight: seldom written, so worth packing. `version` says when to pack it again. */
 #define KR_STORAGE_CONSTANT (1U << 1)
@@ -62,16 +65,19 @@ typedef uint64_t kr_key_set;
 typedef struct kr_storage {
   uint32_t struct_size;
   uint32_t flags;
-  /* The backend's name for the buffer. An address only under KR_BACKEND_POINTERS. */
+  /* The backend's name for the buffer. An address only under KR_BACKEND_POINTERS. Read it at each
+   * call: a model's plan may put another buffer here between calls. */
   void* handle;
   uint64_t nbytes;
-  /* Raised by every operator and copy that writes to this storage. */
+  /* Changed by every operator and copy that writes to this storage, and by
+   * kr_api.storage_note_write. Read it atomically if another thread may be writing. */
   uint64_t version;
   kr_device device;
   uint32_t reserved;
 } kr_storage;
 
-/* One name for each dimension. Names are interned, so equal names are equal pointers. */
+/* One name for each dimension. Names and their lists are interned for good, so equal names are
+ * equal pointers. */
 typedef struct kr_names {
   uint32_t struct_size;
   uint32_t count;
@@ -84,6 +90,8 @@ typedef struct kr_names {
 
 #define KR_LAYOUT_STRIDED 0
 
+/* `type` never changes. `keys` and `names` change with kr_api.tensor_set_keys and tensor_set_names,
+ * and the rest with tensor_assign, which operators such as `resize_` and `t_` call. */
 typedef struct kr_tensor {
   uint32_t struct_size;
   uint32_t flags;
@@ -95,21 +103,22 @@ typedef struct kr_tensor {
   uint32_t ndim;
   /* KR_LAYOUT_STRIDED, or a number that only this device's backend understands. */
   uint32_t layout;
+  /* `ndim` of each, valid until the tensor dies or is assigned to. */
   const int64_t* sizes;
   /* In elements, never negative. */
   const int64_t* strides;
   int64_t numel;
-  /* NULL for a wrapper, which holds inner tensors in its place. */
+  /* The tensor holds a reference to it. NULL for a wrapper, which has inner tensors instead. */
   kr_storage* storage;
   uint64_t byte_offset;
-  /* Borrowed until the tensor is renamed. NULL when every dimension is a wildcard. */
+  /* NULL when every dimension is a wildcard. */
   const kr_names* names;
   /* The subclass, from kr_api.add_type. 0 for a plain tensor. */
   uint32_t type;
   uint32_t reserved;
 } kr_tensor;
 
-/* What a new tensor should be. */
+/* What a new tensor should be. The core copies the sizes and strides. */
 typedef struct kr_tensor_desc {
   uint32_t struct_size;
   kr_dtype dtype;
