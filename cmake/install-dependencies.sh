@@ -15,7 +15,7 @@ packages_for() {
         libvalijson-dev libcli11-dev libhwy-dev zlib1g-dev libminizip-dev libkissfft-dev
       ;;
     python) echo python3-dev python3-venv ;;
-    test) echo doctest-dev libboost-context-dev clang ;;
+    test) echo doctest-dev libboost-context-dev clang abigail-tools ;;
     bench) echo libbenchmark-dev clang ;;
     lint)
       # From version 22, clang-tidy leaves the system's headers alone, which halves its time.
