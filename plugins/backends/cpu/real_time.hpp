@@ -1,6 +1,5 @@
 #pragma once
 
-#include <keyrail/bind.h>
 #include <keyrail/kernels.hpp>
 
 namespace keyrail::cpu {

@@ -52,7 +52,8 @@ ManifestInfo to_manifest(const kr_manifest_info* info) {
           info->host_device,
           to_strings(info->requirements),
           convert_each(info->claims, info->claim_count, to_claim),
-          convert_each(info->options, info->option_count, to_option)};
+          convert_each(info->options, info->option_count, to_option),
+          to_strings(info->unknown_keys)};
 }
 
 KernelInfo to_kernel(const kr_kernel_info* info) {

@@ -1,7 +1,5 @@
 #include <keyrail/storage.hpp>
 
-#include <keyrail/bind.h>
-
 namespace keyrail {
 
 Storage Storage::allocate(Device device, uint64_t nbytes, uint32_t flags) {
@@ -20,8 +18,6 @@ Storage Storage::wrap(Device device, void* handle, uint64_t nbytes, uint32_t fla
   return storage;
 }
 
-void Storage::note_write() const {
-  check(static_cast<const kr_bind_api*>(api().extension(KR_BIND_EXTENSION))->note_write(raw_));
-}
+void Storage::note_write() const { check(api().storage_note_write(raw_)); }
 
 }  // namespace keyrail

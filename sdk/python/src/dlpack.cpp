@@ -1,6 +1,5 @@
 // DLPack capsules. nanobind's ndarray is not used for this, as it does not say whether what it
 // imported may be written.
-#include <keyrail/bind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 
@@ -89,10 +88,9 @@ nb::tuple dlpack_device(nb::handle tensor) {
 // PyTorch writes to memory that is marked read-only, so a weight that a consumer had counts as
 // written when it comes back.
 void note_return(const Tensor& tensor) {
-  static const auto* bind = static_cast<const kr_bind_api*>(api().extension(KR_BIND_EXTENSION));
   kr_storage* storage = tensor.raw()->storage;
   if (tensor.is_constant() && (storage->flags & KR_STORAGE_READ_ONLY) == 0) {
-    bind->note_write(storage);
+    api().storage_note_write(storage);
   }
 }
 

@@ -10,7 +10,7 @@
 
 int use_a_subclass_from_c(kr_tensor* plain) {
   const kr_api* api = kr_get_api();
-  const kr_subclass_api* subclass = kr_get_subclass_api(api);
+  const kr_subclass_api* subclass = api->extension(KR_SUBCLASS_EXTENSION);
   const kr_type_def def = {
       .struct_size = sizeof(def), .name = "FromC", .override = {subclass->default_override, NULL}};
   const kr_field level = {"level", {.kind = KR_INT, .as.integer = 7}};

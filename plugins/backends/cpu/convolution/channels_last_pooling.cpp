@@ -1,6 +1,5 @@
 // Pooling of float32 images with adjacent channels, as convolutional networks do it. It walks the
 // same regions as a depthwise convolution. See Note [Regions].
-#include <keyrail/bind.h>
 
 #include "convolution/routines.hpp"
 #include "families.hpp"

@@ -1,5 +1,4 @@
 // The convolution operators, and which code serves each kind of call.
-#include <keyrail/bind.h>
 
 #include "convolution/columns.hpp"
 #include "convolution/prepared.hpp"

@@ -1,6 +1,5 @@
 // fused::pointwise. Every step is run on one tile before the next is read, so that what passes
 // between the steps stays in the first cache.
-#include <keyrail/bind.h>
 #include <keyrail/fused.hpp>
 #include <keyrail/loop.hpp>
 

@@ -37,7 +37,7 @@ class Scope {
   }
 
  private:
-  static constexpr size_t capacity = 256;
+  static constexpr size_t capacity = KR_MAX_SCOPE_BYTES;
 
   kr_scope scope_;
   // The rest of an outer scope from a later version, whose settings hold within this one too.

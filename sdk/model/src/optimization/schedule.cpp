@@ -142,7 +142,7 @@ void Schedule::run(std::span<kr_tensor* const> inputs, std::span<const Tensor> o
     }
   }
   for (const size_t i : written_inputs_) {
-    check(bind.note_write(inputs[i]->storage));
+    check(api().storage_note_write(inputs[i]->storage));
   }
 
   const size_t count = bindings_.size();

@@ -59,7 +59,7 @@ bool is_like(const kr_value& given, const Value& prepared) {
 }
 
 void copy_elements(const Tensor& target, const Tensor& source) {
-  check(bind_api().note_write(target.raw()->storage));
+  check(api().storage_note_write(target.raw()->storage));
   if (source.numel() > 0) {
     std::memmove(target.bytes(), source.bytes(), source.nbytes());
   }
@@ -249,7 +249,7 @@ void StrictMethod::check_call(std::span<const kr_value> inputs,
       fail(ErrorKind::value, "output ", i, " must be ", output_forms_[i], ", but is ",
            Tensor::borrow(targets[i]), demand);
     }
-    check(bind_api().note_write(targets[i]->storage));
+    check(api().storage_note_write(targets[i]->storage));
   }
 }
 

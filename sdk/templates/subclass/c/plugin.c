@@ -49,7 +49,7 @@ static kr_status wrap(void* state, const kr_call* call, const kr_value* args, kr
 
 static kr_status start(const kr_api* api, kr_plugin* plugin) {
   kr = api;
-  subclass = kr_get_subclass_api(api);
+  subclass = api->extension(KR_SUBCLASS_EXTENSION);
   const kr_type_def type_def = {
       .struct_size = sizeof(type_def), .name = "acme", .override = {.function = handle}};
   const kr_operator_def wrap_def = {.struct_size = sizeof(wrap_def),
