@@ -42,7 +42,7 @@ class Binder {
 
  private:
   bool has(size_t slot, uint32_t flag) const { return (slots_[slot]->flags & flag) != 0; }
-  bool takes_tensor(size_t slot) const { return slots_[slot]->kind == KR_TENSOR; }
+  bool takes_tensor(size_t slot) const { return slots_[slot]->kind == KR_KIND_TENSOR; }
   std::string_view type_of(size_t slot) const { return slots_[slot]->type; }
   bool holds_tensors(size_t slot) const {
     return has(slot, KR_SLOT_NESTED) &&
@@ -142,7 +142,8 @@ class Binder {
     if (value.is_none() && has(slot, KR_SLOT_OPTIONAL)) {
       return true;
     }
-    return !is_for_tensors && (value.kind() == KR_LIST || !holds_tensors(slot) || is_either(slot));
+    return !is_for_tensors &&
+           (value.kind() == KR_KIND_LIST || !holds_tensors(slot) || is_either(slot));
   }
   bool is_either(size_t slot) const {
     return type_of(slot) == "Any" || type_of(slot).starts_with("Union[");
@@ -159,7 +160,7 @@ class Binder {
     while (slot < slots_.size() && !(is_free(slot) && takes_literal(slot, value))) {
       ++slot;
     }
-    if (value.kind() == KR_LIST && (slot == slots_.size() || !has(slot, KR_SLOT_NESTED))) {
+    if (value.kind() == KR_KIND_LIST && (slot == slots_.size() || !has(slot, KR_SLOT_NESTED))) {
       for (const kr_value& item : value.as<List<kr_value>>()) {
         place_by_kind({item, describe(item)});
       }

@@ -159,7 +159,7 @@ Value list_of(std::span<const Value> items) {
 }
 
 std::vector<Value> leaves_of(const Value& value) {
-  if (value.kind() != KR_LIST) {
+  if (value.kind() != KR_KIND_LIST) {
     return {value};
   }
   std::vector<Value> leaves;

@@ -39,8 +39,8 @@ void find_paths(const kr_tree& tree, const std::string& path, std::vector<std::s
   for (size_t i = 0; i < tree.child_count; ++i) {
     const kr_value& key = tree.children[i].key;
     const std::string step = tree.kind == KR_STRUCTURE_DICT ? text("[", describe(key), "]")
-                             : key.kind == KR_STRING ? text(".", unbox<std::string_view>(key))
-                                                     : text("[", i, "]");
+                             : key.kind == KR_KIND_STRING ? text(".", unbox<std::string_view>(key))
+                                                          : text("[", i, "]");
     find_paths(tree.children[i], path + step, paths);
   }
 }
@@ -66,16 +66,17 @@ void render(const Output& output, const std::string& label, std::string& out) {
 }
 
 bool has_elements(kr_kind kind) {
-  return kind == KR_TENSOR || kind == KR_INT || kind == KR_FLOAT || kind == KR_BOOLEAN;
+  return kind == KR_KIND_TENSOR || kind == KR_KIND_INT || kind == KR_KIND_FLOAT ||
+         kind == KR_KIND_BOOL;
 }
 
 Tensor as_tensor(const Value& value) {
   switch (value.kind()) {
-    case KR_BOOLEAN:
+    case KR_KIND_BOOL:
       return Tensor::of<bool>({value.as<bool>()}, {});
-    case KR_INT:
+    case KR_KIND_INT:
       return Tensor::of<int64_t>({value.as<int64_t>()}, {});
-    case KR_FLOAT:
+    case KR_KIND_FLOAT:
       return Tensor::of<double>({value.as<double>()}, {});
     default:
       return value.tensor();
@@ -93,7 +94,7 @@ void print_results(const Output& output) {
 void check_results_fit(const std::string& path, const Method& method) {
   const auto outputs = method.outputs();
   const auto count = std::count_if(outputs.begin(), outputs.end(),
-                                   [](const kr_slot* slot) { return slot->kind != KR_NONE; });
+                                   [](const kr_slot* slot) { return slot->kind != KR_KIND_NONE; });
   const bool is_known = std::ranges::none_of(outputs, [](const kr_slot* slot) {
     return (slot->flags & (KR_SLOT_NESTED | KR_SLOT_OPTIONAL)) != 0;
   });

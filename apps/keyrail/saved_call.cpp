@@ -130,34 +130,34 @@ class Reader {
     const std::string& whole = entry(key);
     const std::string name = whole.substr(0, whole.find(' '));
     const std::string rest = whole.substr(std::min(name.size() + 1, whole.size()));
-    kr_kind kind = KR_NONE;
-    while (kind <= KR_LIST && kind_name(kind) != name) {
+    kr_kind kind = KR_KIND_NONE;
+    while (kind <= KR_KIND_LIST && kind_name(kind) != name) {
       ++kind;
     }
     switch (kind) {
-      case KR_NONE:
+      case KR_KIND_NONE:
         return {};
-      case KR_BOOLEAN:
+      case KR_KIND_BOOL:
         return literal<bool>(key, rest);
-      case KR_INT:
+      case KR_KIND_INT:
         return literal<int64_t>(key, rest);
-      case KR_FLOAT:
+      case KR_KIND_FLOAT:
         return literal<double>(key, rest);
-      case KR_DTYPE:
+      case KR_KIND_DTYPE:
         return dtype(key, rest);
-      case KR_DEVICE:
+      case KR_KIND_DEVICE:
         return device(rest);
-      case KR_TENSOR:
+      case KR_KIND_TENSOR:
         return tensor(key);
-      case KR_STRING:
+      case KR_KIND_STRING:
         return rest;
-      case KR_INT_LIST:
+      case KR_KIND_INT_LIST:
         return IntList(literals<int64_t>(key, rest));
-      case KR_FLOAT_LIST:
+      case KR_KIND_FLOAT_LIST:
         return FloatList(literals<double>(key, rest));
-      case KR_TENSOR_LIST:
-      case KR_LIST:
-        return list(key, literal<int64_t>(key, rest), kind == KR_TENSOR_LIST, depth);
+      case KR_KIND_TENSOR_LIST:
+      case KR_KIND_LIST:
+        return list(key, literal<int64_t>(key, rest), kind == KR_KIND_TENSOR_LIST, depth);
       default:
         refuse(key);
     }

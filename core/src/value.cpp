@@ -28,7 +28,7 @@ kr_value copy_list(const kr_value& list, int depth) {
     raise(KR_ERROR_VALUE, "lists nest more than ", max_value_depth, " deep");
   }
   kr_value* items = duplicate(list.as.items, list.size);
-  kr_value copy{KR_LIST, 0, {.items = items}};
+  kr_value copy{KR_KIND_LIST, 0, {.items = items}};
   try {
     for (; copy.size < list.size; ++copy.size) {
       items[copy.size] = copy_nested(list.as.items[copy.size], depth + 1);
@@ -43,23 +43,23 @@ kr_value copy_list(const kr_value& list, int depth) {
 kr_value copy_nested(const kr_value& value, int depth) {
   kr_value copy = value;
   switch (value.kind) {
-    case KR_TENSOR:
+    case KR_KIND_TENSOR:
       retain_tensor(required(value.as.tensor, "a tensor"));
       break;
-    case KR_STRING:
+    case KR_KIND_STRING:
       copy.as.string = duplicate(value.as.string, value.size);
       break;
-    case KR_INT_LIST:
+    case KR_KIND_INT_LIST:
       copy.as.ints = duplicate(value.as.ints, value.size);
       break;
-    case KR_FLOAT_LIST:
+    case KR_KIND_FLOAT_LIST:
       copy.as.reals = duplicate(value.as.reals, value.size);
       break;
-    case KR_TENSOR_LIST:
+    case KR_KIND_TENSOR_LIST:
       copy.as.tensors = duplicate(value.as.tensors, value.size);
       for_each_tensor(copy, [](kr_tensor& tensor) { retain_tensor(&tensor); });
       break;
-    case KR_LIST:
+    case KR_KIND_LIST:
       return copy_list(value, depth);
     default:
       if (kind_bit(value.kind) == 0) {
@@ -76,23 +76,23 @@ kr_value copy_value(const kr_value& value) { return copy_nested(value, 0); }
 void release_value(kr_value* value) noexcept {
   const kr_value held = value != nullptr ? std::exchange(*value, kr_value{}) : kr_value{};
   switch (held.kind) {
-    case KR_TENSOR:
+    case KR_KIND_TENSOR:
       release_tensor(held.as.tensor);
       break;
-    case KR_STRING:
+    case KR_KIND_STRING:
       delete[] held.as.string;
       break;
-    case KR_INT_LIST:
+    case KR_KIND_INT_LIST:
       delete[] held.as.ints;
       break;
-    case KR_FLOAT_LIST:
+    case KR_KIND_FLOAT_LIST:
       delete[] held.as.reals;
       break;
-    case KR_TENSOR_LIST:
+    case KR_KIND_TENSOR_LIST:
       for_each_tensor(held, [](kr_tensor& tensor) { release_tensor(&tensor); });
       delete[] held.as.tensors;
       break;
-    case KR_LIST:
+    case KR_KIND_LIST:
       for (kr_value item : std::span(held.as.items, held.size)) {
         release_value(&item);
       }
@@ -104,7 +104,7 @@ void release_value(kr_value* value) noexcept {
 }
 
 std::string_view kind_name(kr_kind kind) {
-  constexpr std::array<std::string_view, KR_LIST + 1> names = {
+  constexpr std::array<std::string_view, KR_KIND_LIST + 1> names = {
       "None",     "a bool",   "an int",         "a float",          "a dtype",           "a device",
       "a tensor", "a string", "a list of ints", "a list of floats", "a list of tensors", "a list"};
   return kind < names.size() ? names[kind] : "an unknown kind of value";

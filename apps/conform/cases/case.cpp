@@ -74,7 +74,7 @@ std::vector<Value> finish(Draft& draft) {
 }
 
 std::string describe_placed(const kr_value& value) {
-  if (value.kind == KR_TENSOR_LIST) {
+  if (value.kind == KR_KIND_TENSOR_LIST) {
     std::vector<std::string> items;
     items.reserve(value.size);
     for (const Tensor& item : unbox<TensorList>(value)) {
@@ -83,7 +83,7 @@ std::string describe_placed(const kr_value& value) {
     return text("[", items, "]");
   }
   std::string shown = describe(value);
-  if (value.kind == KR_TENSOR) {
+  if (value.kind == KR_KIND_TENSOR) {
     const Tensor& tensor = unbox<Tensor>(value);
     shown += tensor.is_contiguous() ? "" : text(" strides ", tensor.strides());
     shown += tensor.storage_offset() == 0 ? "" : text(" offset ", tensor.storage_offset());
@@ -152,7 +152,7 @@ std::string call_of(const Case& shown) {
   for (size_t i = 0; i < shown.args.size(); ++i) {
     const kr_argument& argument = *shown.op.arguments()[i];
     const kr_value& value = shown.args[i].raw();
-    if (!is_default(argument, value) && value.kind != KR_DEVICE) {
+    if (!is_default(argument, value) && value.kind != KR_KIND_DEVICE) {
       parts.push_back(text(argument.name, "=", describe_placed(value)));
     }
   }

@@ -28,34 +28,34 @@ class Completion {
       return Device();
     }
     if (type.starts_with("ScalarType")) {
-      const bool is_implied = tensors_ > 0 && takes(KR_NONE) && is_floating(draft_.dtype);
+      const bool is_implied = tensors_ > 0 && takes(KR_KIND_NONE) && is_floating(draft_.dtype);
       return is_implied && random_.flip() ? Value() : Value(draft_.dtype);
     }
     if (keeps_default(argument)) {
       return argument.default_value;
     }
-    if (takes(KR_TENSOR)) {
+    if (takes(KR_KIND_TENSOR)) {
       return is_out(argument) ? out_tensor() : operand(argument);
     }
-    if (takes(KR_TENSOR_LIST)) {
+    if (takes(KR_KIND_TENSOR_LIST)) {
       return tensor_list(is_out(argument));
     }
-    if (type.starts_with("Scalar") && !takes(KR_LIST)) {
+    if (type.starts_with("Scalar") && !takes(KR_KIND_LIST)) {
       return scalar();
     }
-    if (takes(KR_INT_LIST)) {
+    if (takes(KR_KIND_INT_LIST)) {
       return int_list(type);
     }
-    if (takes(KR_FLOAT)) {
+    if (takes(KR_KIND_FLOAT)) {
       return real();
     }
-    if (takes(KR_INT)) {
+    if (takes(KR_KIND_INT)) {
       return integer();
     }
-    if (takes(KR_BOOLEAN)) {
+    if (takes(KR_KIND_BOOL)) {
       return random_.flip();
     }
-    if (takes(KR_STRING)) {
+    if (takes(KR_KIND_STRING)) {
       return string(argument);
     }
     return argument.default_value;
@@ -219,7 +219,7 @@ class Completion {
     if (is("indexing")) {
       return random_.pick({"ij", "xy"});
     }
-    if (argument.default_value.kind == KR_STRING) {
+    if (argument.default_value.kind == KR_KIND_STRING) {
       return argument.default_value;
     }
     return is("ord") ? "fro" : "";

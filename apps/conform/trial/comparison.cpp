@@ -46,7 +46,7 @@ double working_epsilon(DType dtype) {
 
 // Numbers are compared as tensors are.
 Value as_tensor_if_float(const Value& value, DType dtype) {
-  if (value.kind() != KR_FLOAT) {
+  if (value.kind() != KR_KIND_FLOAT) {
     return value;
   }
   return tabulate({}, is_floating(dtype) ? dtype : DType::float64,

@@ -96,7 +96,8 @@ class Trial {
         return stage_.add(tensor, text("the argument ", argument.name), is_output, flags);
       };
       const Value& arg = case_.args[i];
-      args_.push_back(arg.kind() == KR_DEVICE ? Value(device_) : map_tensors(arg.raw(), stage));
+      args_.push_back(arg.kind() == KR_KIND_DEVICE ? Value(device_)
+                                                   : map_tensors(arg.raw(), stage));
     }
   }
 
@@ -104,7 +105,7 @@ class Trial {
 
   bool can_overwrite(const Call& call, const Tensor& declared) const {
     if (twist() != Twist::in_place || !case_.op.is(KR_OP_POINTWISE) || call.slots().size() != 1 ||
-        call.args()[0].kind != KR_TENSOR) {
+        call.args()[0].kind != KR_KIND_TENSOR) {
       return false;
     }
     const Tensor& first = call.arg<Tensor>(0);
@@ -115,7 +116,7 @@ class Trial {
   void offer_destinations(const Call& call) {
     for (size_t i = 0; i < call.slots().size() && twist() != Twist::own_results; ++i) {
       kr_value& slot = call.slots()[i];
-      if (slot.kind != KR_TENSOR || is_written(case_.op, *case_.op.results()[i])) {
+      if (slot.kind != KR_KIND_TENSOR || is_written(case_.op, *case_.op.results()[i])) {
         continue;
       }
       const Tensor declared = unbox<Tensor>(slot);

@@ -24,7 +24,7 @@ static kr_status print_digit(kr_model* model, kr_tensor* image, const char* devi
     return kr->fail(KR_ERROR_VALUE, "expected a model that gives a digit and its confidence");
   }
 
-  const kr_value input = {.kind = KR_TENSOR, .as.tensor = image};
+  const kr_value input = {.kind = KR_KIND_TENSOR, .as.tensor = image};
   kr_value outputs[2] = {0};
   kr_value digit = {0};
   kr_value confidence = {0};

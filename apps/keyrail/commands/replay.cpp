@@ -23,7 +23,7 @@ void replay(const ReplayOptions& options) {
     call.device.synchronize();
   });
   for (const kr_value& result : *results) {
-    if (result.kind != KR_TENSOR && result.kind != KR_TENSOR_LIST) {
+    if (result.kind != KR_KIND_TENSOR && result.kind != KR_KIND_TENSOR_LIST) {
       print(describe(result) + "\n");
     }
     for_each_tensor(result, [](const Tensor& tensor) { print(to_string(tensor) + "\n"); });

@@ -44,7 +44,7 @@ std::vector<std::string_view> items_of(std::string_view list) {
 Tensor tensor_of(DType dtype, std::string_view word, Device device) {
   const auto values = parse_literal(word.substr(word.find('[')));
   if (!values ||
-      std::ranges::count(*values, kr_kind{KR_INT}, &Value::kind) != std::ssize(*values)) {
+      std::ranges::count(*values, kr_kind{KR_KIND_INT}, &Value::kind) != std::ssize(*values)) {
     refuse(word);
   }
   std::vector<int64_t> sizes(values->size());
@@ -116,7 +116,7 @@ std::vector<Value> make_up_arguments(Operator op, const std::vector<std::string>
     const kr_argument& argument = *op.arguments()[i];
     if (given[i]) {
       values.push_back(std::move(*given[i]));
-    } else if (!has_tensor && ((argument.kinds >> KR_DEVICE) & 1U) != 0) {
+    } else if (!has_tensor && ((argument.kinds >> KR_KIND_DEVICE) & 1U) != 0) {
       values.emplace_back(device);
     } else if ((argument.flags & KR_ARGUMENT_HAS_DEFAULT) != 0) {
       values.emplace_back(argument.default_value);

@@ -79,7 +79,7 @@ static inline int kr_has_override(const kr_subclass_api* subclass, const kr_valu
                                   size_t count) {
   kr_key_set keys = 0;
   for (size_t i = 0; i < count; ++i) {
-    keys |= values[i].kind == KR_TENSOR && values[i].as.tensor ? values[i].as.tensor->keys : 0;
+    keys |= values[i].kind == KR_KIND_TENSOR && values[i].as.tensor ? values[i].as.tensor->keys : 0;
   }
   return subclass->keys_meet_override(keys);
 }

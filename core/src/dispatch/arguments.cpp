@@ -17,16 +17,16 @@ bool is_dtype(int64_t number) {
 // Whether a value of a kind that its parameter takes is also sound inside.
 bool is_sound(const Parameter& parameter, const kr_value& value) {
   switch (value.kind) {
-    case KR_TENSOR:
+    case KR_KIND_TENSOR:
       return value.as.tensor != nullptr;
-    case KR_DTYPE:
+    case KR_KIND_DTYPE:
       return is_dtype(value.as.integer);
-    case KR_DEVICE:
+    case KR_KIND_DEVICE:
       return find_backend(value.as.device) != nullptr;
-    case KR_TENSOR_LIST:
-      return takes(parameter.item_kinds, KR_NONE) ||
+    case KR_KIND_TENSOR_LIST:
+      return takes(parameter.item_kinds, KR_KIND_NONE) ||
              std::none_of(value.as.tensors, value.as.tensors + value.size, std::logical_not());
-    case KR_LIST:
+    case KR_KIND_LIST:
       return parameter.item_kinds == 0 ||
              std::all_of(value.as.items, value.as.items + value.size, [&](const kr_value& item) {
                return takes(parameter.item_kinds, item.kind) && is_sound(parameter, item);
@@ -42,32 +42,32 @@ bool fits(const Operator& op, size_t i, const kr_value& value) {
 
 // The conversions between single values that need no memory.
 bool convert_plain(uint64_t kinds, kr_value& value) {
-  const bool whole = value.kind == KR_INT || value.kind == KR_BOOLEAN;
+  const bool whole = value.kind == KR_KIND_INT || value.kind == KR_KIND_BOOL;
   if (takes(kinds, value.kind)) {
     return true;
   }
-  if (whole && takes(kinds, KR_FLOAT)) {
-    value = {KR_FLOAT, 0, {.real = static_cast<double>(value.as.integer)}};
-  } else if (value.kind == KR_BOOLEAN && takes(kinds, KR_INT)) {
-    value.kind = KR_INT;
-  } else if (value.kind == KR_INT && takes(kinds, KR_DTYPE)) {
-    value.kind = KR_DTYPE;
-  } else if (value.kind == KR_STRING && takes(kinds, KR_DEVICE)) {
+  if (whole && takes(kinds, KR_KIND_FLOAT)) {
+    value = {KR_KIND_FLOAT, 0, {.real = static_cast<double>(value.as.integer)}};
+  } else if (value.kind == KR_KIND_BOOL && takes(kinds, KR_KIND_INT)) {
+    value.kind = KR_KIND_INT;
+  } else if (value.kind == KR_KIND_INT && takes(kinds, KR_KIND_DTYPE)) {
+    value.kind = KR_KIND_DTYPE;
+  } else if (value.kind == KR_KIND_STRING && takes(kinds, KR_KIND_DEVICE)) {
     const std::string name(value.as.string, value.size);
-    value = {KR_DEVICE, 0, {.device = find_device(name)}};
+    value = {KR_KIND_DEVICE, 0, {.device = find_device(name)}};
   }
   return takes(kinds, value.kind);
 }
 
 kr_value item_of(const kr_value& list, size_t i) {
   switch (list.kind) {
-    case KR_INT_LIST:
-      return {KR_INT, 0, {.integer = list.as.ints[i]}};
-    case KR_FLOAT_LIST:
-      return {KR_FLOAT, 0, {.real = list.as.reals[i]}};
-    case KR_TENSOR_LIST:
+    case KR_KIND_INT_LIST:
+      return {KR_KIND_INT, 0, {.integer = list.as.ints[i]}};
+    case KR_KIND_FLOAT_LIST:
+      return {KR_KIND_FLOAT, 0, {.real = list.as.reals[i]}};
+    case KR_KIND_TENSOR_LIST:
       return list.as.tensors[i] != nullptr ? tensor_value(list.as.tensors[i]) : kr_value{};
-    case KR_LIST:
+    case KR_KIND_LIST:
       return list.as.items[i];
     default:
       return list;  // a single value that fills an int[N]
@@ -76,11 +76,11 @@ kr_value item_of(const kr_value& list, size_t i) {
 
 // With a named argument, the plugin for names would have put a position in its place.
 const kr_value* name_given_as_dim(const Parameter& parameter, const kr_value& value) {
-  const std::span items(value.kind == KR_LIST ? value.as.items : &value,
-                        value.kind == KR_LIST ? value.size : 1);
-  const auto found = std::ranges::find(items, KR_STRING, &kr_value::kind);
+  const std::span items(value.kind == KR_KIND_LIST ? value.as.items : &value,
+                        value.kind == KR_KIND_LIST ? value.size : 1);
+  const auto found = std::ranges::find(items, KR_KIND_STRING, &kr_value::kind);
   const bool is_dim = parameter.name.find("dim") != std::string::npos &&
-                      takes(parameter.kinds | parameter.item_kinds, KR_INT);
+                      takes(parameter.kinds | parameter.item_kinds, KR_KIND_INT);
   return is_dim && found != items.end() ? &*found : nullptr;
 }
 
@@ -89,13 +89,13 @@ std::string describe_misfit(const Parameter& parameter, const kr_value& value) {
     return std::string(kind_name(value.kind));
   }
   switch (value.kind) {
-    case KR_DTYPE:
+    case KR_KIND_DTYPE:
       return join("the number ", value.as.integer, ", which is no supported dtype");
-    case KR_DEVICE:
+    case KR_KIND_DEVICE:
       return "a device that does not exist";
-    case KR_TENSOR:
+    case KR_KIND_TENSOR:
       return "a NULL tensor";
-    case KR_TENSOR_LIST:
+    case KR_KIND_TENSOR_LIST:
       return "a list that holds None";
     default:
       return "a list of something else";
@@ -131,7 +131,7 @@ void survey_rare_kind(Frame& frame, size_t i) {
   const kr_value& value = frame.args[i];
   const bool fitting = fits(frame.called(), i, value);
   frame.fits_schema &= fitting;
-  if (fitting && value.kind == KR_DEVICE) {
+  if (fitting && value.kind == KR_KIND_DEVICE) {
     survey_device(frame, value.as.device);
   }
   for_each_tensor(value, [&](const kr_tensor& tensor) {
@@ -161,14 +161,14 @@ bool Converted::convert(const Parameter& parameter, kr_value& value) {
     return convert_to_list(parameter, value);
   }
   const bool written = (parameter.flags & KR_ARGUMENT_WRITTEN) != 0;
-  if (takes(number_kinds, value.kind) && takes(parameter.kinds, KR_TENSOR) && !written) {
+  if (takes(number_kinds, value.kind) && takes(parameter.kinds, KR_KIND_TENSOR) && !written) {
     value = wrap_number(value);
   }
   return convert_plain(parameter.kinds, value);
 }
 
 bool Converted::convert_to_list(const Parameter& parameter, kr_value& value) {
-  const bool is_list = value.kind >= KR_INT_LIST && value.kind <= KR_LIST;
+  const bool is_list = value.kind >= KR_KIND_INT_LIST && value.kind <= KR_KIND_LIST;
   if (!is_list && parameter.fixed_length == 0) {
     return false;
   }
@@ -186,19 +186,19 @@ bool Converted::convert_to_list(const Parameter& parameter, kr_value& value) {
     std::transform(items.begin(), items.end(), list.begin(), member_of);
     return list.data();
   };
-  if (takes(parameter.kinds, KR_INT_LIST)) {
+  if (takes(parameter.kinds, KR_KIND_INT_LIST)) {
     const auto integer = [](const kr_value& item) { return item.as.integer; };
-    value = {KR_INT_LIST, count, {.ints = gather(int_lists_, integer)}};
-  } else if (takes(parameter.kinds, KR_FLOAT_LIST)) {
+    value = {KR_KIND_INT_LIST, count, {.ints = gather(int_lists_, integer)}};
+  } else if (takes(parameter.kinds, KR_KIND_FLOAT_LIST)) {
     const auto real = [](const kr_value& item) { return item.as.real; };
-    value = {KR_FLOAT_LIST, count, {.reals = gather(float_lists_, real)}};
-  } else if (takes(parameter.kinds, KR_TENSOR_LIST)) {
+    value = {KR_KIND_FLOAT_LIST, count, {.reals = gather(float_lists_, real)}};
+  } else if (takes(parameter.kinds, KR_KIND_TENSOR_LIST)) {
     const auto tensor = [](const kr_value& item) {
-      return item.kind == KR_TENSOR ? item.as.tensor : nullptr;
+      return item.kind == KR_KIND_TENSOR ? item.as.tensor : nullptr;
     };
-    value = {KR_TENSOR_LIST, count, {.tensors = gather(tensor_lists_, tensor)}};
+    value = {KR_KIND_TENSOR_LIST, count, {.tensors = gather(tensor_lists_, tensor)}};
   } else {
-    value = {KR_LIST, count, {.items = items.data()}};
+    value = {KR_KIND_LIST, count, {.items = items.data()}};
   }
   return true;
 }
@@ -207,10 +207,10 @@ kr_value Converted::wrap_number(const kr_value& number) {
   kr_tensor_desc desc{};
   desc.struct_size = sizeof(desc);
   desc.device = host_device();
-  desc.dtype = number.kind == KR_FLOAT ? KR_FLOAT64 : KR_INT64;
+  desc.dtype = number.kind == KR_KIND_FLOAT ? KR_FLOAT64 : KR_INT64;
   const bool truth = number.as.integer != 0;
   const void* bytes = &number.as;
-  if (number.kind == KR_BOOLEAN) {
+  if (number.kind == KR_KIND_BOOL) {
     desc.dtype = KR_BOOL;
     bytes = &truth;
   }

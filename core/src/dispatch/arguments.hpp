@@ -32,10 +32,10 @@ inline void survey_device(Frame& frame, kr_device device) {
   const kr_value* args = frame.args;
   for (size_t i = 0, count = op.argument_count; i < count; ++i) {
     const uint32_t kind = op.plain_kinds[i] & kind_bit(args[i].kind);
-    if (kind == kind_bit(KR_TENSOR) && args[i].as.tensor != nullptr) [[likely]] {
+    if (kind == kind_bit(KR_KIND_TENSOR) && args[i].as.tensor != nullptr) [[likely]] {
       frame.keys |= args[i].as.tensor->keys;
       survey_device(frame, args[i].as.tensor->device);
-    } else if (kind == 0 || kind == kind_bit(KR_TENSOR)) {
+    } else if (kind == 0 || kind == kind_bit(KR_KIND_TENSOR)) {
       survey_rare_kind(frame, i);
     }
   }

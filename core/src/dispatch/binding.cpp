@@ -41,7 +41,8 @@ class OwnedValues {
 };
 
 bool is_same_tensor(const kr_value& left, const kr_value& right) {
-  return left.kind == KR_TENSOR && right.kind == KR_TENSOR && left.as.tensor == right.as.tensor;
+  return left.kind == KR_KIND_TENSOR && right.kind == KR_KIND_TENSOR &&
+         left.as.tensor == right.as.tensor;
 }
 
 class Binding : public kr_binding {

@@ -15,7 +15,7 @@ const kr_tensor* leading_tensor(const Context& frame) {
   for (const auto values : {frame.arguments().subspan(op.leading),
                             std::span<const kr_value>(frame.results, op.result_count)}) {
     for (const kr_value& value : values) {
-      if (value.kind == KR_TENSOR) {
+      if (value.kind == KR_KIND_TENSOR) {
         return value.as.tensor;
       }
       for_each_tensor(value, [&](const kr_tensor& item) { found = found ? found : &item; });
@@ -45,7 +45,7 @@ std::string_view dtype_name(kr_dtype dtype) {
       }
     };
     for_each_tensor(frame.args[i], [&](const kr_tensor& tensor) { note(tensor.device); });
-    if (frame.args[i].kind == KR_DEVICE) {
+    if (frame.args[i].kind == KR_KIND_DEVICE) {
       note(frame.args[i].as.device);
     }
   }
@@ -199,7 +199,7 @@ void check_results(const Context& frame, const std::string& plugin, kr_status st
   for (size_t i = 0; i < op.result_count; ++i) {
     const kr_value& result = frame.results[i];
     served &= (op.results[i]->kinds & kind_bit(result.kind)) != 0 &&
-              (result.kind != KR_TENSOR || result.as.tensor != nullptr);
+              (result.kind != KR_KIND_TENSOR || result.as.tensor != nullptr);
   }
   if (served) {
     return;
@@ -226,8 +226,8 @@ void declare_result(const kr_call* call, kr_value* slot, const kr_tensor_desc& d
   if (!frame.allocates || frame.called().result_sources[i] >= 0) {
     return;
   }
-  if (slot->kind != KR_NONE) {
-    if (slot->kind == KR_TENSOR && suits(*slot->as.tensor, desc, flags)) {
+  if (slot->kind != KR_KIND_NONE) {
+    if (slot->kind == KR_KIND_TENSOR && suits(*slot->as.tensor, desc, flags)) {
       note_write(*slot->as.tensor->storage);
       return;
     }

@@ -89,8 +89,8 @@ inline bool apply_shape_rule(Frame& frame) {
 }
 
 [[gnu::always_inline]] inline bool gave_one_tensor(const Context& frame, kr_status status) {
-  return status == KR_OK && frame.called().gives_one_tensor && frame.results->kind == KR_TENSOR &&
-         frame.results->as.tensor != nullptr;
+  return status == KR_OK && frame.called().gives_one_tensor &&
+         frame.results->kind == KR_KIND_TENSOR && frame.results->as.tensor != nullptr;
 }
 
 /// Fails unless a callee that was to serve the call has, with results that fit the schema.

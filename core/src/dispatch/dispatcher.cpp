@@ -46,10 +46,10 @@ inline kr_device plain_device(const Operator& op, const kr_value* args) {
   uint32_t common_bits = UINT32_MAX;
   for (size_t i = 0; i < op.argument_count; ++i) {
     const kr_kind kind = args[i].kind;
-    if (kind > KR_LIST || ((op.plain_kinds[i] >> kind) & 1U) == 0) [[unlikely]] {
+    if (kind > KR_KIND_LIST || ((op.plain_kinds[i] >> kind) & 1U) == 0) [[unlikely]] {
       return {};
     }
-    if (kind == KR_TENSOR) {
+    if (kind == KR_KIND_TENSOR) {
       const kr_tensor* tensor = args[i].as.tensor;
       if (tensor == nullptr) [[unlikely]] {
         return {};
@@ -66,7 +66,8 @@ inline kr_device plain_device(const Operator& op, const kr_value* args) {
 }
 
 inline bool takes_dtype(const Kernel& kernel, const kr_value& leading) {
-  return leading.kind == KR_TENSOR && ((kernel.def.dtypes >> leading.as.tensor->dtype) & 1U) != 0;
+  return leading.kind == KR_KIND_TENSOR &&
+         ((kernel.def.dtypes >> leading.as.tensor->dtype) & 1U) != 0;
 }
 
 // Ends a shortcut whose kernel did anything but give the one tensor that was expected.
@@ -118,7 +119,7 @@ kr_status call(const kr_operator* raw, const kr_value* args, size_t count,
     if (active == 0) [[likely]] {
       return call_kernel(op, args, results, device, *kernel);
     }
-    if (active == KR_KEY_DISPATCH_MODE && op.gives_one_tensor && results->kind == KR_NONE) {
+    if (active == KR_KEY_DISPATCH_MODE && op.gives_one_tensor && results->kind == KR_KIND_NONE) {
       return call_under_dispatch_mode(op, args, results, device, *kernel);
     }
   }

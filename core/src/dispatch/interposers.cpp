@@ -187,7 +187,7 @@ bool visit_keys(Frame& frame, kr_key_set active) {
 }
 
 const kr_tensor* tensor_in(const kr_value& slot) {
-  return slot.kind == KR_TENSOR ? slot.as.tensor : nullptr;
+  return slot.kind == KR_KIND_TENSOR ? slot.as.tensor : nullptr;
 }
 
 [[gnu::always_inline]] inline bool slots_are_as_chosen(const Frame& frame) {

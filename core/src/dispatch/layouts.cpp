@@ -58,9 +58,9 @@ kr_status call_unpacked(void* /*state*/, const kr_call* raw, const kr_value* giv
       }
     };
     kr_value& value = args[i] = given[i];
-    if (value.kind == KR_TENSOR) {
+    if (value.kind == KR_KIND_TENSOR) {
       replace(value.as.tensor);
-    } else if (value.kind == KR_TENSOR_LIST) {
+    } else if (value.kind == KR_KIND_TENSOR_LIST) {
       auto& list = lists.emplace_front(value.as.tensors, value.as.tensors + value.size);
       std::for_each(list.begin(), list.end(), replace);
       value.as.tensors = list.data();

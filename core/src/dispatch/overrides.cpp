@@ -101,13 +101,13 @@ void wrap_tensor(kr_tensor*& tensor, const kr_tensor* like) {
 // The values are owned, so their lists may be written.
 void wrap_values(std::span<kr_value> values, const kr_tensor* like) {
   for (kr_value& value : values) {
-    if (value.kind == KR_TENSOR) {
+    if (value.kind == KR_KIND_TENSOR) {
       wrap_tensor(value.as.tensor, like);
-    } else if (value.kind == KR_TENSOR_LIST) {
+    } else if (value.kind == KR_KIND_TENSOR_LIST) {
       for (kr_tensor*& item : std::span(const_cast<kr_tensor**>(value.as.tensors), value.size)) {
         wrap_tensor(item, like);
       }
-    } else if (value.kind == KR_LIST) {
+    } else if (value.kind == KR_KIND_LIST) {
       wrap_values({const_cast<kr_value*>(value.as.items), value.size}, like);
     }
   }

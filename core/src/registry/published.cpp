@@ -44,8 +44,8 @@ Operator::Operator(const kr_operator_def& def, std::string plugin_name)
         (def.flags & KR_OP_TAKES_NUMBERS) != 0 && is_tensor(inputs[i]) && !is_written(inputs[i]);
     const uint64_t kinds = inputs[i].kinds | (takes_number ? number_kinds : 0);
     add_face(inputs[i], kinds);
-    plain_kinds[i] = kinds & ~(kind_bit(KR_DTYPE) | kind_bit(KR_DEVICE) | kind_bit(KR_TENSOR_LIST) |
-                               kind_bit(KR_LIST));
+    plain_kinds[i] = kinds & ~(kind_bit(KR_KIND_DTYPE) | kind_bit(KR_KIND_DEVICE) |
+                               kind_bit(KR_KIND_TENSOR_LIST) | kind_bit(KR_KIND_LIST));
     written |= is_written(inputs[i]) ? 1U << i : 0;
     leading = inputs[i].name == "self" ? i : leading;
   }

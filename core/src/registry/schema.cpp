@@ -12,7 +12,7 @@
 namespace keyrail::core {
 namespace {
 
-constexpr uint64_t anything = kind_bit(KR_LIST) * 2 - 1;
+constexpr uint64_t anything = kind_bit(KR_KIND_LIST) * 2 - 1;
 
 struct BaseType {
   std::string_view name;
@@ -22,23 +22,23 @@ struct BaseType {
 
 // A generator travels as a tensor that holds its state.
 constexpr auto base_types = std::to_array<BaseType>({
-    {"Tensor", kind_bit(KR_TENSOR), KR_TENSOR_LIST},
-    {"int", kind_bit(KR_INT), KR_INT_LIST},
-    {"SymInt", kind_bit(KR_INT), KR_INT_LIST},
-    {"bool", kind_bit(KR_BOOLEAN), KR_INT_LIST},
-    {"SymBool", kind_bit(KR_BOOLEAN), KR_INT_LIST},
-    {"float", kind_bit(KR_FLOAT), KR_FLOAT_LIST},
-    {"SymFloat", kind_bit(KR_FLOAT), KR_FLOAT_LIST},
-    {"Scalar", number_kinds, KR_LIST},
-    {"ScalarType", kind_bit(KR_DTYPE), KR_LIST},
-    {"Device", kind_bit(KR_DEVICE), KR_LIST},
-    {"DeviceIndex", kind_bit(KR_INT), KR_INT_LIST},
-    {"Layout", kind_bit(KR_INT), KR_INT_LIST},
-    {"MemoryFormat", kind_bit(KR_INT), KR_INT_LIST},
-    {"str", kind_bit(KR_STRING), KR_LIST},
-    {"Dimname", kind_bit(KR_STRING), KR_LIST},
-    {"Generator", kind_bit(KR_TENSOR), KR_TENSOR_LIST},
-    {"Any", anything, KR_LIST},
+    {"Tensor", kind_bit(KR_KIND_TENSOR), KR_KIND_TENSOR_LIST},
+    {"int", kind_bit(KR_KIND_INT), KR_KIND_INT_LIST},
+    {"SymInt", kind_bit(KR_KIND_INT), KR_KIND_INT_LIST},
+    {"bool", kind_bit(KR_KIND_BOOL), KR_KIND_INT_LIST},
+    {"SymBool", kind_bit(KR_KIND_BOOL), KR_KIND_INT_LIST},
+    {"float", kind_bit(KR_KIND_FLOAT), KR_KIND_FLOAT_LIST},
+    {"SymFloat", kind_bit(KR_KIND_FLOAT), KR_KIND_FLOAT_LIST},
+    {"Scalar", number_kinds, KR_KIND_LIST},
+    {"ScalarType", kind_bit(KR_KIND_DTYPE), KR_KIND_LIST},
+    {"Device", kind_bit(KR_KIND_DEVICE), KR_KIND_LIST},
+    {"DeviceIndex", kind_bit(KR_KIND_INT), KR_KIND_INT_LIST},
+    {"Layout", kind_bit(KR_KIND_INT), KR_KIND_INT_LIST},
+    {"MemoryFormat", kind_bit(KR_KIND_INT), KR_KIND_INT_LIST},
+    {"str", kind_bit(KR_KIND_STRING), KR_KIND_LIST},
+    {"Dimname", kind_bit(KR_KIND_STRING), KR_KIND_LIST},
+    {"Generator", kind_bit(KR_KIND_TENSOR), KR_KIND_TENSOR_LIST},
+    {"Any", anything, KR_KIND_LIST},
 });
 
 // The words that schemas use for enumerations' members.
@@ -148,8 +148,8 @@ class Parser {
       }
       const bool holds_none = (parameter.flags & KR_ARGUMENT_OPTIONAL) != 0;
       parameter.item_kinds = parameter.kinds;
-      const bool is_plain = !holds_none || base->list == KR_TENSOR_LIST;
-      parameter.kinds = is_plain ? kind_bit(base->list) : kind_bit(KR_LIST);
+      const bool is_plain = !holds_none || base->list == KR_KIND_TENSOR_LIST;
+      parameter.kinds = is_plain ? kind_bit(base->list) : kind_bit(KR_KIND_LIST);
       parameter.flags &= ~KR_ARGUMENT_OPTIONAL;
       read_alias(parameter);
       read_optional(parameter);
@@ -170,7 +170,7 @@ class Parser {
   void read_optional(Parameter& parameter) {
     if (accept("?")) {
       parameter.type += '?';
-      parameter.kinds |= kind_bit(KR_NONE);
+      parameter.kinds |= kind_bit(KR_KIND_NONE);
       parameter.flags |= KR_ARGUMENT_OPTIONAL;
     }
   }
@@ -183,7 +183,7 @@ class Parser {
       if (end == std::string_view::npos) {
         refuse("a string has no end");
       }
-      value.kind = KR_STRING;
+      value.kind = KR_KIND_STRING;
       parameter.default_string = text_.substr(at_, end - at_);
       at_ = end + 1;
     } else if (accept("[")) {
@@ -204,19 +204,19 @@ class Parser {
   }
 
   static kr_kind list_kind(const Parameter& parameter) {
-    for (const kr_kind kind : {KR_INT_LIST, KR_FLOAT_LIST, KR_TENSOR_LIST}) {
+    for (const kr_kind kind : {KR_KIND_INT_LIST, KR_KIND_FLOAT_LIST, KR_KIND_TENSOR_LIST}) {
       if ((parameter.kinds & kind_bit(kind)) != 0) {
         return kind;
       }
     }
-    return KR_LIST;
+    return KR_KIND_LIST;
   }
 
   void add_item(Parameter& parameter, const kr_value& item) const {
     const bool fits = (parameter.item_kinds & kind_bit(item.kind)) != 0;
-    if (fits && parameter.bare_default.kind == KR_INT_LIST) {
+    if (fits && parameter.bare_default.kind == KR_KIND_INT_LIST) {
       parameter.default_ints.push_back(item.as.integer);
-    } else if (fits && parameter.bare_default.kind == KR_FLOAT_LIST) {
+    } else if (fits && parameter.bare_default.kind == KR_KIND_FLOAT_LIST) {
       parameter.default_reals.push_back(item.as.real);
     } else {
       refuse(join("the default of ", parameter.name, " cannot hold ", kind_name(item.kind)));
@@ -231,19 +231,19 @@ class Parser {
       return {};
     }
     if (word == "True" || word == "False") {
-      return {KR_BOOLEAN, 0, {.integer = word == "True" ? 1 : 0}};
+      return {KR_KIND_BOOL, 0, {.integer = word == "True" ? 1 : 0}};
     }
     std::optional<int64_t> integer = to_number<int64_t>(word);
     for (const auto& [name, number] : named_constants) {
       integer = name == word ? number : integer;
     }
-    for (const kr_kind kind : {KR_INT, KR_DTYPE}) {
+    for (const kr_kind kind : {KR_KIND_INT, KR_KIND_DTYPE}) {
       if (integer && (kinds & kind_bit(kind)) != 0) {
         return {kind, 0, {.integer = *integer}};
       }
     }
     if (const auto real = to_number<double>(word)) {
-      return {KR_FLOAT, 0, {.real = *real}};
+      return {KR_KIND_FLOAT, 0, {.real = *real}};
     }
     refuse("expected a default value");
   }
@@ -311,13 +311,13 @@ bool same_parameter(const Parameter& left, const Parameter& right) {
 
 kr_value Parameter::default_value() const {
   kr_value value = bare_default;
-  if (value.kind == KR_STRING) {
+  if (value.kind == KR_KIND_STRING) {
     value.size = default_string.size();
     value.as.string = default_string.c_str();
-  } else if (value.kind == KR_INT_LIST) {
+  } else if (value.kind == KR_KIND_INT_LIST) {
     value.size = default_ints.size();
     value.as.ints = default_ints.data();
-  } else if (value.kind == KR_FLOAT_LIST) {
+  } else if (value.kind == KR_KIND_FLOAT_LIST) {
     value.size = default_reals.size();
     value.as.reals = default_reals.data();
   }
@@ -329,20 +329,20 @@ bool Parameter::is_default(const kr_value& value) const {
     return false;
   }
   switch (value.kind) {
-    case KR_NONE:
+    case KR_KIND_NONE:
       return true;
-    case KR_FLOAT:
+    case KR_KIND_FLOAT:
       return value.as.real == bare_default.as.real;
-    case KR_STRING:
+    case KR_KIND_STRING:
       return std::string_view(value.as.string, value.size) == default_string;
-    case KR_INT_LIST:
+    case KR_KIND_INT_LIST:
       return std::equal(value.as.ints, value.as.ints + value.size, default_ints.begin(),
                         default_ints.end());
-    case KR_FLOAT_LIST:
+    case KR_KIND_FLOAT_LIST:
       return std::equal(value.as.reals, value.as.reals + value.size, default_reals.begin(),
                         default_reals.end());
-    case KR_TENSOR_LIST:
-    case KR_LIST:
+    case KR_KIND_TENSOR_LIST:
+    case KR_KIND_LIST:
       return value.size == 0;
     default:
       return value.as.integer == bare_default.as.integer;

@@ -34,10 +34,10 @@ class Vocabulary {
     if ((kinds_ & kind_bit(value.kind)) == 0) {
       return false;
     }
-    if (value.kind == KR_LIST) {
+    if (value.kind == KR_KIND_LIST) {
       return depth < max_value_depth && covers({value.as.items, value.size}, depth + 1);
     }
-    bool is_known = value.kind != KR_DTYPE || has_dtype(value.as.integer);
+    bool is_known = value.kind != KR_KIND_DTYPE || has_dtype(value.as.integer);
     for_each_tensor(value, [&](const kr_tensor& tensor) { is_known &= has_dtype(tensor.dtype); });
     return is_known;
   }

@@ -49,7 +49,8 @@ class CheckNumerics : public Mode {
     std::vector<Tensor> outputs = written_arguments(call);
     const bool writes = !outputs.empty();
     for (kr_value& slot : call.slots()) {
-      if (!writes && slot.kind == KR_TENSOR && shares_storage(unbox<Tensor>(slot), call.args())) {
+      if (!writes && slot.kind == KR_KIND_TENSOR &&
+          shares_storage(unbox<Tensor>(slot), call.args())) {
         store(slot, {});
       }
     }
@@ -95,7 +96,7 @@ class CheckNumerics : public Mode {
   }
 
   bool is_sound(const kr_value& value) const {
-    if (value.kind == KR_FLOAT) {
+    if (value.kind == KR_KIND_FLOAT) {
       return !is_faulty(value.as.real);
     }
     bool sound = true;

@@ -130,7 +130,7 @@ std::optional<std::string> difference(const Tensor& actual, const Tensor& expect
 
 std::vector<Tensor> tensors_in(const kr_value& value) {
   std::vector<Tensor> tensors;
-  if (value.kind == KR_FLOAT) {
+  if (value.kind == KR_KIND_FLOAT) {
     tensors.push_back(Tensor::of<float>({static_cast<float>(value.as.real)}, {}));
   }
   for_each_tensor(value, [&](const Tensor& tensor) { tensors.push_back(tensor); });

@@ -29,7 +29,7 @@ class Copies {
       return x.numel() > 0 ? copy_with_strides(x, x.device()) : x;
     };
     for (const kr_value& value : call.args()) {
-      Value copied = value.kind == KR_DEVICE ? Value(device) : map_tensors(value, copy);
+      Value copied = value.kind == KR_KIND_DEVICE ? Value(device) : map_tensors(value, copy);
       values_.push_back(owners_.emplace_back(std::move(copied)).raw());
     }
   }

@@ -19,18 +19,18 @@ class Contents {
   // The elements come from `input`, and the rest from the argument that it is a copy of.
   void add(const std::string& key, const kr_value& argument, const kr_value& input) {
     const std::string_view kind = kind_name(argument.kind);
-    if (argument.kind == KR_TENSOR) {
+    if (argument.kind == KR_KIND_TENSOR) {
       note(key, text(kind));
       add_tensor(key, unbox<Tensor>(argument), unbox<Tensor>(input));
-    } else if (argument.kind == KR_TENSOR_LIST || argument.kind == KR_LIST) {
+    } else if (argument.kind == KR_KIND_TENSOR_LIST || argument.kind == KR_KIND_LIST) {
       note(key, text(kind, " ", argument.size));
       for (size_t i = 0; i < argument.size; ++i) {
         add(text(key, ".", i), item_of(argument, i), item_of(input, i));
       }
-    } else if (argument.kind == KR_STRING) {
+    } else if (argument.kind == KR_KIND_STRING) {
       note(key, text(kind, " ", unbox<std::string_view>(argument)));
     } else {
-      note(key, argument.kind == KR_NONE ? text(kind) : text(kind, " ", describe(argument)));
+      note(key, argument.kind == KR_KIND_NONE ? text(kind) : text(kind, " ", describe(argument)));
     }
   }
 
@@ -43,7 +43,7 @@ class Contents {
 
  private:
   static kr_value item_of(const kr_value& list, size_t i) {
-    return list.kind == KR_LIST ? list.as.items[i] : box(unbox<TensorList>(list)[i]);
+    return list.kind == KR_KIND_LIST ? list.as.items[i] : box(unbox<TensorList>(list)[i]);
   }
 
   void add_tensor(const std::string& key, const Tensor& argument, const Tensor& input) {
@@ -66,11 +66,11 @@ class Contents {
 
 // The argument that the kernel wrote its result over, as `relu` does for `relu_`. NULL for none.
 const kr_argument* destination_of(const Call& call, const Results& results) {
-  if (!call.op().is(KR_OP_POINTWISE) || results.size() == 0 || results[0].kind != KR_TENSOR) {
+  if (!call.op().is(KR_OP_POINTWISE) || results.size() == 0 || results[0].kind != KR_KIND_TENSOR) {
     return nullptr;
   }
   for (size_t i = 0; i < call.args().size(); ++i) {
-    if (call.args()[i].kind == KR_TENSOR && call.arg<Tensor>(i).is(results.tensor())) {
+    if (call.args()[i].kind == KR_KIND_TENSOR && call.arg<Tensor>(i).is(results.tensor())) {
       return call.op().arguments()[i];
     }
   }

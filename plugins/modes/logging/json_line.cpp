@@ -35,25 +35,25 @@ Json tensor_to_json(const Tensor& tensor) {
 
 Json to_json(const kr_value& value) {
   switch (value.kind) {
-    case KR_NONE:
+    case KR_KIND_NONE:
       return {};
-    case KR_BOOLEAN:
+    case KR_KIND_BOOL:
       return unbox<bool>(value);
-    case KR_INT:
+    case KR_KIND_INT:
       return unbox<int64_t>(value);
-    case KR_FLOAT:
+    case KR_KIND_FLOAT:
       return unbox<double>(value);
-    case KR_STRING:
+    case KR_KIND_STRING:
       return unbox<std::string_view>(value);
-    case KR_TENSOR:
+    case KR_KIND_TENSOR:
       return tensor_to_json(unbox<Tensor>(value));
-    case KR_INT_LIST:
+    case KR_KIND_INT_LIST:
       return array_of(unbox<IntList>(value));
-    case KR_FLOAT_LIST:
+    case KR_KIND_FLOAT_LIST:
       return array_of(unbox<FloatList>(value));
-    case KR_TENSOR_LIST:
+    case KR_KIND_TENSOR_LIST:
       return array_of(unbox<TensorList>(value));
-    case KR_LIST:
+    case KR_KIND_LIST:
       return array_of(unbox<List<kr_value>>(value));
     default:
       return describe(value);

@@ -31,7 +31,7 @@ int64_t position_among(const std::vector<Tensor>& tensors, std::string_view name
 // An operand that is broadcast to a higher rank keeps only its positions from the back.
 int64_t origin_of(const Plan& plan, const kr_value* args, const kr_value& owner) {
   const auto rank = [](const kr_value& value) -> int64_t {
-    return value.kind == KR_TENSOR && value.as.tensor != nullptr ? value.as.tensor->ndim : 0;
+    return value.kind == KR_KIND_TENSOR && value.as.tensor != nullptr ? value.as.tensor->ndim : 0;
   };
   const auto is_higher = [&](uint32_t i) { return rank(args[i]) > rank(owner); };
   return std::ranges::any_of(plan.inputs, is_higher) ? -rank(owner) : 0;
@@ -52,19 +52,21 @@ PositionalArguments::PositionalArguments(const Plan& plan, const kr_value* args)
   for (const uint32_t i : plan.dims) {
     const kr_argument& parameter = *plan.op->arguments[i];
     const size_t owner = std::string_view(parameter.name).ends_with("_other") ? 1 : 0;
-    if (owner >= plan.inputs.size() || (args[i].kind != KR_STRING && args[i].kind != KR_LIST)) {
+    if (owner >= plan.inputs.size() ||
+        (args[i].kind != KR_KIND_STRING && args[i].kind != KR_KIND_LIST)) {
       continue;
     }
     const std::vector<Tensor> tensors = NamedCall::tensors_in(args[plan.inputs[owner]]);
     const int64_t origin = origin_of(plan, args, args[plan.inputs[owner]]);
     Dims dims;
     for (const kr_value& item :
-         args[i].kind == KR_LIST ? unbox<List<kr_value>>(args[i]) : std::span(args + i, 1)) {
-      dims.push_back(item.kind == KR_STRING
+         args[i].kind == KR_KIND_LIST ? unbox<List<kr_value>>(args[i]) : std::span(args + i, 1)) {
+      dims.push_back(item.kind == KR_KIND_STRING
                          ? origin + position_among(tensors, unbox<std::string_view>(item))
                          : unbox<int64_t>(item));
     }
-    const bool is_single = args[i].kind == KR_STRING && (parameter.kinds & (1U << KR_INT)) != 0;
+    const bool is_single =
+        args[i].kind == KR_KIND_STRING && (parameter.kinds & (1U << KR_KIND_INT)) != 0;
     args_[i] = is_single ? box(dims[0]) : lists_.emplace_back(IntList(dims)).raw();
   }
 }

@@ -11,7 +11,7 @@ int64_t position_of(const Tensor& tensor, std::string_view name);
 /// Whether a dimension is given as anything but an int or a list of ints.
 inline bool has_named_dims(const Plan& plan, const kr_value* args) {
   for (const uint32_t i : plan.dims) {
-    if (args[i].kind == KR_STRING || args[i].kind == KR_LIST) {
+    if (args[i].kind == KR_KIND_STRING || args[i].kind == KR_KIND_LIST) {
       return true;
     }
   }

@@ -55,7 +55,7 @@ void reduction(NamedCall& call) { call.give(reduced(call)); }
 
 void quantile(NamedCall& call) {
   DimNames names = call.names(1);
-  if (call.flag("keepdim") || call.argument("dim").kind != KR_NONE) {
+  if (call.flag("keepdim") || call.argument("dim").kind != KR_KIND_NONE) {
     names.extend(reduced(call));
   }
   call.give(names);

@@ -133,7 +133,7 @@ void matmul(NamedCall& call) {
 
 void einsum(NamedCall& call) {
   const kr_value equation = call.argument("equation");
-  if (equation.kind != KR_STRING) {
+  if (equation.kind != KR_KIND_STRING) {
     return call.give_none();
   }
   const std::vector<Tensor> operands = call.list(0);

@@ -30,13 +30,13 @@ void name_tensor(kr_tensor*& tensor, bool is_written, std::span<const Name> name
 }  // namespace
 
 std::vector<Tensor> NamedCall::tensors_in(const kr_value& value) {
-  if (value.kind == KR_TENSOR_LIST) {
+  if (value.kind == KR_KIND_TENSOR_LIST) {
     return unbox<std::vector<Tensor>>(value);
   }
   std::vector<Tensor> tensors;
   for (const kr_value& item :
-       value.kind == KR_LIST ? unbox<List<kr_value>>(value) : std::span(&value, 1)) {
-    tensors.push_back(item.kind == KR_TENSOR ? unbox<Tensor>(item) : Tensor());
+       value.kind == KR_KIND_LIST ? unbox<List<kr_value>>(value) : std::span(&value, 1)) {
+    tensors.push_back(item.kind == KR_KIND_TENSOR ? unbox<Tensor>(item) : Tensor());
   }
   return tensors;
 }
@@ -52,16 +52,16 @@ kr_value NamedCall::argument(std::string_view name) const {
 
 bool NamedCall::flag(std::string_view name) const {
   const kr_value value = argument(name);
-  return value.kind == KR_BOOLEAN && value.as.integer != 0;
+  return value.kind == KR_KIND_BOOL && value.as.integer != 0;
 }
 
 Dims NamedCall::dims(size_t i, int64_t rank) const {
   Dims dims;
   if (i < plan_.dims.size() && rank > 0) {
     const kr_value& value = args_[plan_.dims[i]];
-    if (value.kind == KR_INT || value.kind == KR_BOOLEAN) {
+    if (value.kind == KR_KIND_INT || value.kind == KR_KIND_BOOL) {
       dims.push_back(value.as.integer);
-    } else if (value.kind == KR_INT_LIST) {
+    } else if (value.kind == KR_KIND_INT_LIST) {
       dims = unbox<IntList>(value);
     }
   }
@@ -103,7 +103,7 @@ const Tensor& NamedCall::result() {
 
 void NamedCall::give(DimNames names) {
   for (const uint32_t i : plan_.outs) {
-    if (args_[i].kind == KR_TENSOR && args_[i].as.tensor != nullptr &&
+    if (args_[i].kind == KR_KIND_TENSOR && args_[i].as.tensor != nullptr &&
         args_[i].as.tensor->ndim == names.size()) {
       broadcast(names, DimNames(unbox<Tensor>(args_[i])));
     }
@@ -151,9 +151,9 @@ void NamedCall::give_none() {
 void NamedCall::name(size_t result, std::span<const Name> names) {
   kr_value& slot = slots_[result];
   const bool is_written = (plan_.op->results[result]->flags & KR_ARGUMENT_WRITTEN) != 0;
-  if (slot.kind == KR_TENSOR) {
+  if (slot.kind == KR_KIND_TENSOR) {
     name_tensor(slot.as.tensor, is_written, names);
-  } else if (slot.kind == KR_TENSOR_LIST) {
+  } else if (slot.kind == KR_KIND_TENSOR_LIST) {
     for (kr_tensor*& item : std::span(const_cast<kr_tensor**>(slot.as.tensors), slot.size)) {
       name_tensor(item, is_written, names);
     }

@@ -18,7 +18,8 @@ class NamedCall {
   const Tensor& input(size_t i) const {
     static constexpr kr_tensor* none = nullptr;
     const kr_value* value = i < plan_.inputs.size() ? &args_[plan_.inputs[i]] : nullptr;
-    return Tensor::borrow(value != nullptr && value->kind == KR_TENSOR ? value->as.tensor : none);
+    return Tensor::borrow(value != nullptr && value->kind == KR_KIND_TENSOR ? value->as.tensor
+                                                                            : none);
   }
   DimNames names(size_t i = 0) const { return DimNames(input(i)); }
   /// The items of an input that is a list, with empty ones for None.

@@ -133,7 +133,7 @@ const Entry* entry_for(std::string_view name) {
 }
 
 bool holds_dims(const kr_argument& argument) {
-  constexpr uint64_t integers = (1U << KR_INT) | (1U << KR_INT_LIST);
+  constexpr uint64_t integers = (1U << KR_KIND_INT) | (1U << KR_KIND_INT_LIST);
   return (argument.kinds & integers) != 0 &&
          matches("dim dim[0-9] dims dims_* start_dim end_dim dimension axis* source destination",
                  argument.name);

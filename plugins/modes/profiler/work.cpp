@@ -89,7 +89,7 @@ std::string_view family_of(Operator op) {
 bool has_tensors_in_place(const Call& call) {
   for (size_t i = 0; i < call.args().size(); ++i) {
     if (std::string_view(call.op().arguments()[i]->type) == "Tensor" &&
-        call.args()[i].kind != KR_TENSOR) {
+        call.args()[i].kind != KR_KIND_TENSOR) {
       return false;
     }
   }
@@ -97,7 +97,7 @@ bool has_tensors_in_place(const Call& call) {
 }
 
 int64_t flops_of(const Call& call, const Results& results) {
-  if (results.size() == 0 || results[0].kind != KR_TENSOR ||
+  if (results.size() == 0 || results[0].kind != KR_KIND_TENSOR ||
       !is_floating(results.tensor().dtype())) {
     return 0;
   }

@@ -47,7 +47,8 @@ void require_rank(const Tensor& data, int64_t least) {
 
 void check_canvas(const Tensor& x) {
   const kr_value& size = metadata_of(x, "canvas_size");
-  if (size.kind != KR_INT_LIST || size.size != 2 || size.as.ints[0] < 0 || size.as.ints[1] < 0) {
+  if (size.kind != KR_KIND_INT_LIST || size.size != 2 || size.as.ints[0] < 0 ||
+      size.as.ints[1] < 0) {
     fail(ErrorKind::value, "canvas_size must be a height and a width, got ", describe(size));
   }
 }
@@ -107,12 +108,12 @@ Tensor points(const Tensor& data, IntList canvas, std::optional<DType> dtype,
 
 // A list of integers has one form in metadata, however the caller spelled it.
 Value normalized(const kr_value& value) {
-  if (value.kind != KR_LIST) {
+  if (value.kind != KR_KIND_LIST) {
     return value;
   }
   std::vector<int64_t> integers;
   for (const kr_value& item : unbox<List<kr_value>>(value)) {
-    if (item.kind != KR_INT) {
+    if (item.kind != KR_KIND_INT) {
       return value;
     }
     integers.push_back(item.as.integer);

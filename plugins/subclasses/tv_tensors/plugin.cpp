@@ -35,7 +35,7 @@ kr_status handle(void* /*state*/, const kr_call* call, const kr_value* args, kr_
     return status;
   }
   const kr_tensor* like = wraps_everything ? leading : nullptr;
-  if (!op.empty() && only_copies(op) && args->kind == KR_TENSOR &&
+  if (!op.empty() && only_copies(op) && args->kind == KR_KIND_TENSOR &&
       (args->as.tensor->keys & KR_KEY_OVERRIDE) != 0) {
     like = args->as.tensor;
   }

@@ -28,11 +28,11 @@ std::vector<std::string> show_each(std::span<const Item> items, Device call_devi
 
 std::string show(const kr_value& value, Device call_device) {
   switch (value.kind) {
-    case KR_TENSOR:
+    case KR_KIND_TENSOR:
       return show_tensor(unbox<Tensor>(value), call_device);
-    case KR_TENSOR_LIST:
+    case KR_KIND_TENSOR_LIST:
       return text("[", show_each<Tensor>(unbox<TensorList>(value), call_device), "]");
-    case KR_LIST:
+    case KR_KIND_LIST:
       return text("[", show_each<kr_value>(unbox<List<kr_value>>(value), call_device), "]");
     default:
       return describe(value);
@@ -76,7 +76,7 @@ std::string describe(const kr_site& site) {
 }
 
 bool is_default(const kr_argument& argument, const kr_value& value) {
-  return (argument.flags & KR_ARGUMENT_HAS_DEFAULT) != 0 && value.kind != KR_TENSOR &&
+  return (argument.flags & KR_ARGUMENT_HAS_DEFAULT) != 0 && value.kind != KR_KIND_TENSOR &&
          describe(value) == describe(argument.default_value);
 }
 

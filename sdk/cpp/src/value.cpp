@@ -17,7 +17,7 @@ std::string describe_list(const kr_value& list) {
 }  // namespace
 
 std::string_view kind_name(kr_kind kind) {
-  constexpr std::array<std::string_view, KR_LIST + 1> names = {
+  constexpr std::array<std::string_view, KR_KIND_LIST + 1> names = {
       "None",   "bool", "int",   "float",   "dtype",    "Device",
       "Tensor", "str",  "int[]", "float[]", "Tensor[]", "list"};
   return kind < names.size() ? names[kind] : "an unknown kind of value";
@@ -29,25 +29,25 @@ void detail::wrong_kind(const kr_value& value, std::string_view expected) {
 
 std::string describe(const kr_value& value) {
   switch (value.kind) {
-    case KR_BOOLEAN:
-    case KR_INT:
-    case KR_FLOAT:
+    case KR_KIND_BOOL:
+    case KR_KIND_INT:
+    case KR_KIND_FLOAT:
       return text(Scalar(value));
-    case KR_DTYPE:
+    case KR_KIND_DTYPE:
       return text(unbox<DType>(value));
-    case KR_DEVICE:
+    case KR_KIND_DEVICE:
       return text(unbox<Device>(value));
-    case KR_TENSOR:
+    case KR_KIND_TENSOR:
       return text(unbox<Tensor>(value));
-    case KR_STRING:
+    case KR_KIND_STRING:
       return text("'", printable(unbox<std::string_view>(value)), "'");
-    case KR_INT_LIST:
+    case KR_KIND_INT_LIST:
       return text(unbox<IntList>(value));
-    case KR_FLOAT_LIST:
+    case KR_KIND_FLOAT_LIST:
       return describe_list<double>(value);
-    case KR_TENSOR_LIST:
+    case KR_KIND_TENSOR_LIST:
       return describe_list<Tensor>(value);
-    case KR_LIST:
+    case KR_KIND_LIST:
       return describe_list<kr_value>(value);
     default:
       return std::string(kind_name(value.kind));

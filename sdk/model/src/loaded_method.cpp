@@ -103,9 +103,9 @@ script::Data LoadedMethod::read(std::span<const kr_value> arguments) const {
   script::Data read(arguments.size());
   for (size_t i = 0; i < arguments.size(); ++i) {
     const kr_value& argument = arguments[i];
-    if (argument.kind == KR_TENSOR) {
+    if (argument.kind == KR_KIND_TENSOR) {
       read[i] = prepare(i, unbox<Tensor>(argument));
-    } else if (argument.kind == KR_INT && inputs[i]->kind == KR_FLOAT) {
+    } else if (argument.kind == KR_KIND_INT && inputs[i]->kind == KR_KIND_FLOAT) {
       read[i] = static_cast<double>(argument.as.integer);
     } else {
       read[i] = Datum::from(argument);

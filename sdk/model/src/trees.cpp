@@ -16,8 +16,8 @@ std::vector<std::string> keys_of(const kr_structure& structure) {
 
 // An export keeps its dicts' keys as text, whatever they were.
 std::string key_text(const kr_tree& tree) {
-  return tree.key.kind == KR_STRING ? std::string(unbox<std::string_view>(tree.key))
-                                    : describe(tree.key);
+  return tree.key.kind == KR_KIND_STRING ? std::string(unbox<std::string_view>(tree.key))
+                                         : describe(tree.key);
 }
 
 class Flattener {
@@ -25,7 +25,7 @@ class Flattener {
   explicit Flattener(std::span<kr_value> slots) : slots_(slots) {}
 
   void place(const kr_structure& structure, const kr_tree& given, const std::string& path) {
-    if (given.kind == KR_STRUCTURE_LEAF && given.value.kind == KR_NONE) {
+    if (given.kind == KR_STRUCTURE_LEAF && given.value.kind == KR_KIND_NONE) {
       return;
     }
     if (structure.kind == KR_STRUCTURE_DICT) {
@@ -73,7 +73,7 @@ class Flattener {
 [[noreturn]] void refuse_arguments(const kr_method& method, const kr_tree& arguments) {
   std::vector<std::string> names;
   for (const kr_tree& argument : children_of(arguments)) {
-    if (argument.key.kind != KR_NONE) {
+    if (argument.key.kind != KR_KIND_NONE) {
       names.push_back(describe(argument.key));
     }
   }
@@ -88,8 +88,8 @@ std::optional<std::span<const kr_value>> flat_arguments(const kr_tree& arguments
   if (arguments.kind == KR_STRUCTURE_TUPLE) {
     return std::nullopt;
   }
-  if (arguments.kind != KR_STRUCTURE_LEAF || arguments.value.kind != KR_LIST) {
-    fail(ErrorKind::type, "`arguments` must be a tuple or a leaf that holds a KR_LIST, got ",
+  if (arguments.kind != KR_STRUCTURE_LEAF || arguments.value.kind != KR_KIND_LIST) {
+    fail(ErrorKind::type, "`arguments` must be a tuple or a leaf that holds a KR_KIND_LIST, got ",
          describe_tree(arguments));
   }
   return std::span(arguments.value.as.items, arguments.value.size);
@@ -103,7 +103,7 @@ std::vector<const kr_tree*> match_parameters(const kr_method& method, const kr_t
     const auto has_name = [&](const kr_structure* parameter) {
       return unbox<std::string_view>(argument.key) == parameter->key;
     };
-    const size_t index = argument.key.kind == KR_NONE
+    const size_t index = argument.key.kind == KR_KIND_NONE
                              ? positional++
                              : std::ranges::find_if(parameters, has_name) - parameters.begin();
     if (index >= matched.size() || matched[index] != nullptr) {

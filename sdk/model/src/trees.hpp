@@ -8,7 +8,7 @@ namespace keyrail::model {
 /// The deepest that an argument or a result may nest.
 inline constexpr size_t max_tree_depth = 200;
 
-inline bool is_list_kind(kr_kind kind) { return kind >= KR_INT_LIST && kind <= KR_LIST; }
+inline bool is_list_kind(kr_kind kind) { return kind >= KR_KIND_INT_LIST && kind <= KR_KIND_LIST; }
 /// Borrows from the value.
 inline kr_tree leaf_of(const kr_value& value) { return {KR_STRUCTURE_LEAF, 0, nullptr, {}, value}; }
 

@@ -34,11 +34,11 @@ double elements_in(const Tensor& tensor) {
 // A rough count of the elements that a call touches because of this argument.
 double elements_in_list(const kr_value& value) {
   double count = 0;
-  if (value.kind == KR_TENSOR_LIST) {
+  if (value.kind == KR_KIND_TENSOR_LIST) {
     for (const Tensor& item : unbox<TensorList>(value)) {
       count += item ? elements_in(item) : 0;
     }
-  } else if (value.kind == KR_INT_LIST) {
+  } else if (value.kind == KR_KIND_INT_LIST) {
     count = 1;
     for (const int64_t size : unbox<IntList>(value)) {
       count *= static_cast<double>(std::max<int64_t>(size, 1));
@@ -78,7 +78,7 @@ bool BoundCall::place_and_read(const Arguments& arguments) {
   }
   for (size_t i = 0; i < signature_.op->argument_count; ++i) {
     if ((given_ >> i & 1U) != 0 && signature_.parameters[i].is_tensor() && is_tensor(objects_[i])) {
-      values_[i].kind = KR_TENSOR;
+      values_[i].kind = KR_KIND_TENSOR;
       values_[i].as.tensor = held_tensor(objects_[i]).raw();
     } else if (!read(i)) {
       return false;
@@ -162,8 +162,9 @@ bool BoundCall::read(size_t index) {
   kr_value& value = values_[index];
   // Where the default is an empty list, as for a pool's stride, PyTorch's functions say None.
   const kr_value& usual = parameter.argument->default_value;
-  if ((given_ >> index & 1U) == 0 || (objects_[index] == Py_None && usual.kind == KR_INT_LIST &&
-                                      usual.size == 0 && !parameter.is(KR_ARGUMENT_OPTIONAL))) {
+  if ((given_ >> index & 1U) == 0 ||
+      (objects_[index] == Py_None && usual.kind == KR_KIND_INT_LIST && usual.size == 0 &&
+       !parameter.is(KR_ARGUMENT_OPTIONAL))) {
     objects_[index] = Py_None;
     value = usual;
     return parameter.is(KR_ARGUMENT_HAS_DEFAULT) || refuse(Misfit::missing, index);
@@ -218,11 +219,11 @@ bool BoundCall::may_take_long() const {
   double elements = 0;
   for (size_t i = 0; i < signature_.parameters.size(); ++i) {
     const kr_value& value = values_[i];
-    if (value.kind == KR_TENSOR) {
+    if (value.kind == KR_KIND_TENSOR) {
       elements += elements_in(Tensor::borrow(value.as.tensor));
-    } else if (value.kind > KR_STRING) {
+    } else if (value.kind > KR_KIND_STRING) {
       elements += elements_in_list(value);
-    } else if (value.kind == KR_INT && signature_.parameters[i].type == Type::integer &&
+    } else if (value.kind == KR_KIND_INT && signature_.parameters[i].type == Type::integer &&
                value.as.integer != INT64_MAX) {
       // Such as a number of classes or of samples, but not the open end of a slice.
       elements += static_cast<double>(std::max<int64_t>(value.as.integer, 0));
@@ -265,19 +266,19 @@ nb::object BoundCall::results_object(Results& results) const {
 }
 
 nb::object BoundCall::result_object(kr_value& slot) const {
-  if (slot.kind != KR_TENSOR) {
+  if (slot.kind != KR_KIND_TENSOR) {
     const nb::object object = object_of(slot);
-    const bool as_tuple = slot.kind == KR_TENSOR_LIST && style_ != Style::schema;
+    const bool as_tuple = slot.kind == KR_KIND_TENSOR_LIST && style_ != Style::schema;
     return as_tuple ? owned(PyList_AsTuple(object.ptr())) : object;
   }
   // An argument that comes back is the same object: `x.add_(1) is x`.
   for (size_t i = 0; i < signature_.parameters.size(); ++i) {
-    if (values_[i].kind == KR_TENSOR && values_[i].as.tensor == slot.as.tensor &&
+    if (values_[i].kind == KR_KIND_TENSOR && values_[i].as.tensor == slot.as.tensor &&
         is_tensor(objects_[i])) {
       return nb::borrow(objects_[i]);
     }
   }
-  slot.kind = KR_NONE;
+  slot.kind = KR_KIND_NONE;
   return tensor_object(Tensor::adopt(slot.as.tensor));
 }
 

@@ -40,10 +40,10 @@ bool is_default(const Parameter& parameter, const kr_value& value) {
   if (!parameter.is(KR_ARGUMENT_HAS_DEFAULT) || value.kind != usual.kind) {
     return false;
   }
-  if (value.kind < KR_DEVICE) {
-    return value.kind == KR_NONE || value.as.integer == usual.as.integer;
+  if (value.kind < KR_KIND_DEVICE) {
+    return value.kind == KR_KIND_NONE || value.as.integer == usual.as.integer;
   }
-  return (value.kind == KR_STRING || value.kind == KR_INT_LIST) &&
+  return (value.kind == KR_KIND_STRING || value.kind == KR_KIND_INT_LIST) &&
          describe(value) == describe(usual);
 }
 

@@ -95,7 +95,7 @@ inline nb::object tree_object(const kr_tree& tree, nb::handle codec) {
   nb::list items;
   bool has_keys = false;
   for (const kr_tree& child : std::span(tree.children, tree.child_count)) {
-    has_keys |= child.key.kind != KR_NONE;
+    has_keys |= child.key.kind != KR_KIND_NONE;
     keys.append(object_of(child.key));
     items.append(tree_object(child, codec));
   }

@@ -149,25 +149,25 @@ bool ValueReader::read_items(const Parameter& parameter, std::span<PyObject* con
       return false;
     }
   }
-  value = list_of(list, parameter.type == Type::tensor ? KR_TENSOR : KR_NONE);
+  value = list_of(list, parameter.type == Type::tensor ? KR_KIND_TENSOR : KR_KIND_NONE);
   return true;
 }
 
 // A list of tensors or of ints has a kind of its own.
 kr_value ValueReader::list_of(const std::vector<kr_value>& items, kr_kind kind) {
-  if (kind == KR_INT) {
+  if (kind == KR_KIND_INT) {
     int64_t* ints = room_for_ints(items.size());
     std::ranges::transform(items, ints, [](const kr_value& item) { return item.as.integer; });
     return box(IntList(ints, items.size()));
   }
-  if (kind != KR_TENSOR) {
+  if (kind != KR_KIND_TENSOR) {
     return box(List<kr_value>(items));
   }
   std::vector<kr_tensor*>& tensors = tensor_lists_.emplace_front();
   for (const kr_value& item : items) {
-    tensors.push_back(item.kind == KR_TENSOR ? item.as.tensor : nullptr);
+    tensors.push_back(item.kind == KR_KIND_TENSOR ? item.as.tensor : nullptr);
   }
-  return {KR_TENSOR_LIST, detail::checked_size(items.size()), {.tensors = tensors.data()}};
+  return {KR_KIND_TENSOR_LIST, detail::checked_size(items.size()), {.tensors = tensors.data()}};
 }
 
 bool ValueReader::read_name(PyObject* object, kr_value& value) {
@@ -181,10 +181,10 @@ bool ValueReader::read_single(Type type, PyObject* object, kr_value& value) {
       return read_tensor(object, value);
     case Type::integer:
       return read_number(object, fit_, value) &&
-             (value.kind == KR_INT || (converts && value.kind == KR_BOOLEAN));
+             (value.kind == KR_KIND_INT || (converts && value.kind == KR_KIND_BOOL));
     case Type::boolean:
-      if (!read_number(object, fit_, value) || value.kind == KR_FLOAT ||
-          (value.kind == KR_INT && !converts)) {
+      if (!read_number(object, fit_, value) || value.kind == KR_KIND_FLOAT ||
+          (value.kind == KR_KIND_INT && !converts)) {
         return false;
       }
       value = box(value.as.integer != 0);
@@ -260,9 +260,9 @@ bool ValueReader::read_any(PyObject* object, kr_value& value, int depth) {
       return false;
     }
   }
-  const kr_kind first = list.empty() ? kr_kind{KR_NONE} : list.front().kind;
+  const kr_kind first = list.empty() ? kr_kind{KR_KIND_NONE} : list.front().kind;
   const auto is_alike = [&](const kr_value& item) { return item.kind == first; };
-  value = list_of(list, std::ranges::all_of(list, is_alike) ? first : kr_kind{KR_NONE});
+  value = list_of(list, std::ranges::all_of(list, is_alike) ? first : kr_kind{KR_KIND_NONE});
   return true;
 }
 
@@ -294,29 +294,29 @@ nb::object object_of(const kr_value& value) {
     return list;
   };
   switch (value.kind) {
-    case KR_NONE:
+    case KR_KIND_NONE:
       return nb::none();
-    case KR_BOOLEAN:
+    case KR_KIND_BOOL:
       return nb::bool_(value.as.integer != 0);
-    case KR_INT:
+    case KR_KIND_INT:
       return nb::int_(value.as.integer);
-    case KR_FLOAT:
+    case KR_KIND_FLOAT:
       return nb::float_(value.as.real);
-    case KR_DTYPE:
+    case KR_KIND_DTYPE:
       return dtype_object(unbox<DType>(value));
-    case KR_DEVICE:
+    case KR_KIND_DEVICE:
       return device_object(value.as.device);
-    case KR_TENSOR:
+    case KR_KIND_TENSOR:
       return object_holding(unbox<Tensor>(value));
-    case KR_STRING:
+    case KR_KIND_STRING:
       return string_object(unbox<std::string_view>(value));
-    case KR_INT_LIST:
+    case KR_KIND_INT_LIST:
       return list_of(value.as.ints);
-    case KR_FLOAT_LIST:
+    case KR_KIND_FLOAT_LIST:
       return list_of(value.as.reals);
-    case KR_TENSOR_LIST:
+    case KR_KIND_TENSOR_LIST:
       return list_of(value.as.tensors);
-    case KR_LIST:
+    case KR_KIND_LIST:
       return list_of(value.as.items);
     default:
       fail(ErrorKind::unsupported, "the package cannot read a value of kind ", value.kind);
@@ -331,8 +331,8 @@ nb::object object_of(const Parameter& parameter, const kr_value& value) {
     members = classes.memory_formats;
   }
   const auto number = static_cast<size_t>(value.as.integer);
-  return value.kind == KR_INT && number < members.size() ? nb::borrow(members[number])
-                                                         : object_of(value);
+  return value.kind == KR_KIND_INT && number < members.size() ? nb::borrow(members[number])
+                                                              : object_of(value);
 }
 
 std::vector<int64_t> integers_from(const nb::tuple& numbers) {

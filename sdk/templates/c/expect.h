@@ -22,7 +22,7 @@ static inline void expect(int holds, const char* condition, const char* file, in
 static inline kr_value floats(const float* elements, int64_t count) {
   kr_tensor_desc desc = {
       .struct_size = sizeof(desc), .dtype = KR_FLOAT32, .ndim = 1, .sizes = &count};
-  kr_value vector = {.kind = KR_TENSOR};
+  kr_value vector = {.kind = KR_KIND_TENSOR};
   EXPECT(kr_get_api()->find_device(NULL, &desc.device) == KR_OK);
   EXPECT(kr_get_api()->tensor_empty(&desc, &vector.as.tensor) == KR_OK);
   memcpy(vector.as.tensor->storage->handle, elements, count * sizeof(float));

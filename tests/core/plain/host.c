@@ -25,7 +25,8 @@ static kr_value call(const char* name, const kr_value* args, size_t count) {
 
 static void add(void) {
   const int64_t sizes[] = {2};
-  const kr_value full[] = {{KR_INT_LIST, 1, {.ints = sizes}}, {KR_FLOAT, 0, {.real = 1.5}}};
+  const kr_value full[] = {{KR_KIND_INT_LIST, 1, {.ints = sizes}},
+                           {KR_KIND_FLOAT, 0, {.real = 1.5}}};
   kr_value x = call("aten::full", full, 2);
   const kr_value operands[] = {x, x};
   kr_value sum = call("aten::add.Tensor", operands, 2);

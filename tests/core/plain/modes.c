@@ -50,7 +50,7 @@ static kr_mode* make(char* letter, kr_level level) {
 /* Calls aten::sum, a composite of one kernel. */
 static kr_status sum(void) {
   kr_tensor_desc desc = {.struct_size = sizeof(desc), .dtype = KR_FLOAT32};
-  kr_value x = {.kind = KR_TENSOR};
+  kr_value x = {.kind = KR_KIND_TENSOR};
   kr_value result = {0};
   const kr_operator* op = NULL;
   OK(kr->find_device(NULL, &desc.device));

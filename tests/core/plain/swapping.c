@@ -28,7 +28,7 @@ static kr_value call(const char* name, const kr_value* args, size_t count) {
 }
 
 static kr_value npu(void) {
-  kr_value device = {KR_DEVICE, 0, {0}};
+  kr_value device = {KR_KIND_DEVICE, 0, {0}};
   EXPECT(kr->find_device("npu", &device.as.device) == KR_OK);
   return device;
 }
@@ -68,7 +68,8 @@ int main(int argc, char** argv) {
   fclose(manifest);
   install(argv[1]);
   EXPECT(kr->load_plugin("npu") == KR_OK);
-  const kr_value full[] = {{KR_INT_LIST, 0, {0}}, {KR_FLOAT, 0, {.real = 5}}, {0}, {0}, npu()};
+  const kr_value full[] = {
+      {KR_KIND_INT_LIST, 0, {0}}, {KR_KIND_FLOAT, 0, {.real = 5}}, {0}, {0}, npu()};
   kr_value old = call("aten::full", full, 5);
   EXPECT(negated(old) == -5);
   uint64_t fills = 0;

@@ -5,7 +5,7 @@ static const kr_api* kr;
 static kr_status handle(void* state, const kr_call* call, const kr_value* args, kr_value* results) {
   (void)state;
   for (uint32_t i = 0; i < call->argument_count; ++i) {
-    if (args[i].kind == KR_TENSOR && args[i].as.tensor->numel == 0) {
+    if (args[i].kind == KR_KIND_TENSOR && args[i].as.tensor->numel == 0) {
       return kr->fail(KR_ERROR_VALUE, "an argument has no elements");
     }
   }

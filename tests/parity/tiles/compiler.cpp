@@ -26,7 +26,7 @@ bool is_layer(const kr_graph_node& node) {
   const kr_graph_value& bias = *node.inputs[2];
   return !is_constant(*node.inputs[0]) && is_constant(weight) && weight.dtype == KR_FLOAT32 &&
          weight.ndim == 2 && is_constant(bias) &&
-         (bias.kind == KR_NONE || (bias.ndim == 1 && bias.sizes[0] == weight.sizes[0]));
+         (bias.kind == KR_KIND_NONE || (bias.ndim == 1 && bias.sizes[0] == weight.sizes[0]));
 }
 
 kr_status claim(void* /*state*/, const kr_graph* graph, uint32_t* labels) {

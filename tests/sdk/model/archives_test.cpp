@@ -108,7 +108,7 @@ TEST_CASE("a model may have no forward") {
 TEST_CASE("slots describe defaults, optionals and containers") {
   const kr::Method total = archive("pt/signatures.pt").method("total");
   REQUIRE(total.inputs().size() == 3);
-  CHECK(total.inputs()[0]->kind == KR_TENSOR_LIST);
+  CHECK(total.inputs()[0]->kind == KR_KIND_TENSOR_LIST);
   CHECK(total.inputs()[0]->flags == KR_SLOT_NESTED);
   CHECK(total.inputs()[0]->type == std::string("List[Tensor]"));
   CHECK(total.inputs()[1]->fixed_value.as.real == 1);

@@ -13,14 +13,14 @@ TEST_CASE("a C host calls a script with a list and a keyword") {
   REQUIRE(call_from_c(fixture("pt/signatures.pt").c_str(), x.raw(), &result) == KR_OK);
   check_matches({result.value}, {kr::Tensor::of<float>({6, 12})});
   kr_tree_release(&result);
-  CHECK(result.value.kind == KR_NONE);
+  CHECK(result.value.kind == KR_KIND_NONE);
 }
 
 TEST_CASE("a failure is a status with the thread's last error, and leaves the outputs None") {
   kr_value output = kr::box(7);
   CHECK(run_from_c(fixture("pt2/mlp.pt2").c_str(), 0, &output) == KR_FAILED);
   CHECK(kr::api().last_error()->kind == KR_ERROR_TYPE);
-  CHECK(output.kind == KR_NONE);
+  CHECK(output.kind == KR_KIND_NONE);
 
   CHECK(run_from_c(fixture("refused/state_dict.pt").c_str(), 1, &output) == KR_FAILED);
   CHECK(kr::api().last_error()->kind == KR_ERROR_FORMAT);

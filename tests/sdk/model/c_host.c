@@ -8,7 +8,7 @@ kr_status run_from_c(const char* path, size_t count, kr_value* output) {
                                     .fallback = 99};
   kr_model* model = NULL;
   const kr_method* forward = NULL;
-  kr_value input = {.kind = KR_NONE};
+  kr_value input = {.kind = KR_KIND_NONE};
 
   kr_status status = kr_model_load(path, &options, &model);
   if (status == KR_OK) {
@@ -26,12 +26,12 @@ kr_status run_from_c(const char* path, size_t count, kr_value* output) {
 }
 
 kr_status call_from_c(const char* path, kr_tensor* x, kr_tree* result) {
-  const kr_tree item = {.value = {.kind = KR_TENSOR, .as.tensor = x}};
+  const kr_tree item = {.value = {.kind = KR_KIND_TENSOR, .as.tensor = x}};
   const kr_tree items[] = {item, item};
   const kr_tree given[] = {
       {.kind = KR_STRUCTURE_LIST, .child_count = 2, .children = items},
-      {.key = {.kind = KR_STRING, .size = 5, .as.string = "scale"},
-       .value = {.kind = KR_INT, .as.integer = 3}},
+      {.key = {.kind = KR_KIND_STRING, .size = 5, .as.string = "scale"},
+       .value = {.kind = KR_KIND_INT, .as.integer = 3}},
   };
   const kr_tree arguments = {.kind = KR_STRUCTURE_TUPLE, .child_count = 2, .children = given};
   kr_model* model = NULL;

@@ -101,7 +101,7 @@ TEST_CASE("each value is freed after its last use") {
   std::vector<int> alive;
   const Watcher count = [&](const kr::Call&, const kr::Results& results) {
     alive.push_back(census.alive);
-    if (results.size() == 1 && results[0].kind == KR_TENSOR) {
+    if (results.size() == 1 && results[0].kind == KR_KIND_TENSOR) {
       census.mark(results.tensor());
     }
   };

@@ -31,7 +31,7 @@ std::vector<kr::Value> arguments(const kr::Method& method, const std::vector<kr:
   std::vector<kr::Value> values;
   auto next = tensors.begin();
   for (const kr_slot* slot : method.inputs()) {
-    if (slot->kind == KR_TENSOR) {
+    if (slot->kind == KR_KIND_TENSOR) {
       values.emplace_back(*next++);
     } else if ((slot->flags & KR_SLOT_FIXED) != 0) {
       values.emplace_back();

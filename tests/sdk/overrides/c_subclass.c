@@ -13,9 +13,9 @@ int use_a_subclass_from_c(kr_tensor* plain) {
   const kr_subclass_api* subclass = api->extension(KR_SUBCLASS_EXTENSION);
   const kr_type_def def = {
       .struct_size = sizeof(def), .name = "FromC", .override = {subclass->default_override, NULL}};
-  const kr_field level = {"level", {.kind = KR_INT, .as.integer = 7}};
+  const kr_field level = {"level", {.kind = KR_KIND_INT, .as.integer = 7}};
   uint32_t type = 0;
-  kr_value typed = {.kind = KR_TENSOR};
+  kr_value typed = {.kind = KR_KIND_TENSOR};
   EXPECT(api->add_type(NULL, &def, &type) == KR_OK)
   EXPECT(subclass->as_subclass(plain, type, &level, 1, &typed.as.tensor) == KR_OK)
   EXPECT(kr_has_override(subclass, &typed, 1) && !kr_has_override_unary(subclass, plain))

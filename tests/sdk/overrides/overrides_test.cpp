@@ -173,7 +173,7 @@ TEST_CASE("every operator can be overridden, by each of its tensors and by a fun
     for (size_t i = 0; i < count; ++i) {
       if (std::string_view(op.arguments()[i]->type).starts_with("Tensor")) {
         std::vector<kr_value> args(count);
-        const bool is_list = ((op.arguments()[i]->kinds >> KR_TENSOR_LIST) & 1U) != 0;
+        const bool is_list = ((op.arguments()[i]->kinds >> KR_KIND_TENSOR_LIST) & 1U) != 0;
         args[i] = is_list ? kr::box(kr::TensorList(typed)) : kr::box(typed[0]);
         CHECK(error_of([&] { op.call_boxed(args); }) == Contains(expected.c_str()));
       }

@@ -94,7 +94,7 @@ kr::Results by_host(kr::Call& call, const std::function<void(std::vector<kr::Val
   std::vector<kr::Value> args;
   args.reserve(call.args().size());
   for (const kr_value& value : call.args()) {
-    args.push_back(value.kind == KR_DEVICE ? kr::Device() : kr::map_tensors(value, on_host));
+    args.push_back(value.kind == KR_KIND_DEVICE ? kr::Device() : kr::map_tensors(value, on_host));
   }
   spoil(args);
   std::vector<kr_value> raw(args.size());
@@ -103,9 +103,9 @@ kr::Results by_host(kr::Call& call, const std::function<void(std::vector<kr::Val
 
   kr::Results results = call.take_slots();
   for (size_t i = 0; i < right.size(); ++i) {
-    if (results[i].kind == KR_TENSOR && results.tensor(i).sizes() == right.tensor(i).sizes()) {
+    if (results[i].kind == KR_KIND_TENSOR && results.tensor(i).sizes() == right.tensor(i).sizes()) {
       kr::assign_flat_elements(on_host(results.tensor(i)), kr::flat_elements(right.tensor(i)));
-    } else if (results[i].kind == KR_TENSOR) {
+    } else if (results[i].kind == KR_KIND_TENSOR) {
       const Tensor resized = kr::copy_with_strides(right.tensor(i), call.device());
       kr::check(kr::api().tensor_assign(results.tensor(i).raw(), resized.raw()));
     } else {

@@ -25,7 +25,7 @@ Ids ids_of(const kr_graph_value* const* values, size_t count) {
 kr::Value list_of(const std::vector<kr_value>& items) {
   std::vector<kr::Tensor> tensors;
   for (const kr_value& item : items) {
-    if (item.kind != KR_TENSOR) {
+    if (item.kind != KR_KIND_TENSOR) {
       return kr::List<kr_value>(items);
     }
     tensors.push_back(kr::unbox<kr::Tensor>(item));

@@ -6,18 +6,18 @@
 
 typedef uint32_t kr_kind;
 enum {
-  KR_NONE = 0, /* so a zeroed value is None, and a zeroed result slot is empty */
-  KR_BOOLEAN = 1,
-  KR_INT = 2, /* also Layout and MemoryFormat, numbered as in PyTorch */
-  KR_FLOAT = 3,
-  KR_DTYPE = 4,
-  KR_DEVICE = 5,
-  KR_TENSOR = 6,
-  KR_STRING = 7,
-  KR_INT_LIST = 8, /* also bool[] */
-  KR_FLOAT_LIST = 9,
-  KR_TENSOR_LIST = 10,
-  KR_LIST = 11 /* any other list or tuple */
+  KR_KIND_NONE = 0, /* so a zeroed value is None, and a zeroed result slot is empty */
+  KR_KIND_BOOL = 1,
+  KR_KIND_INT = 2, /* also Layout and MemoryFormat, numbered as in PyTorch */
+  KR_KIND_FLOAT = 3,
+  KR_KIND_DTYPE = 4,
+  KR_KIND_DEVICE = 5,
+  KR_KIND_TENSOR = 6,
+  KR_KIND_STRING = 7,
+  KR_KIND_INT_LIST = 8, /* also bool[] */
+  KR_KIND_FLOAT_LIST = 9,
+  KR_KIND_TENSOR_LIST = 10,
+  KR_KIND_LIST = 11 /* any other list or tuple */
 };
 
 typedef uint64_t kr_kind_set;
@@ -32,7 +32,7 @@ typedef struct kr_value {
   /* Bytes in a string, items in a list. */
   uint32_t size;
   union {
-    int64_t integer; /* KR_INT, KR_BOOLEAN and KR_DTYPE */
+    int64_t integer; /* KR_KIND_INT, KR_KIND_BOOL and KR_KIND_DTYPE */
     double real;
     kr_device device;
     kr_tensor* tensor;

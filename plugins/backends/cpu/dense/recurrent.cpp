@@ -38,7 +38,7 @@ class Network {
   explicit Network(const Call& call)
       : call_(call),
         is_cell_(call.args().size() <= batch_first_at),
-        is_lstm_(call.args()[state_at].kind != KR_TENSOR) {
+        is_lstm_(call.args()[state_at].kind != KR_KIND_TENSOR) {
     if (!is_cell_) {
       layers_ = call.arg<int64_t>(layers_at);
       directions_ = call.arg<bool>(bidirectional_at) ? 2 : 1;

@@ -38,7 +38,7 @@ Formula& Formula::set(DType dtype, RowFunction function, Cost cost) {
 
 void Formula::apply(const Call& call, const Tensor& out, List<kr_value> operands) const {
   for (const kr_value& operand : operands) {
-    if (operand.kind == KR_TENSOR) {
+    if (operand.kind == KR_KIND_TENSOR) {
       return apply(call, out, Tensor::borrow(operand.as.tensor).dtype(), operands);
     }
   }
@@ -62,7 +62,7 @@ void Formula::apply(const Call& call, const Tensor& out, DType dtype,
   Row row{out.bytes(), count, {}, {}};
   std::array<Element, max_inputs> numbers;
   for (size_t i = 0; i < operands.size(); ++i) {
-    if (operands[i].kind != KR_TENSOR) {
+    if (operands[i].kind != KR_KIND_TENSOR) {
       row.inputs[i] = numbers[i].hold(Scalar(operands[i]), dtype);
       continue;
     }
@@ -83,7 +83,7 @@ void Formula::apply(const Call& call, const Tensor& out, DType dtype,
   std::array<Strided, max_inputs> inputs;
   std::array<Element, max_inputs> numbers;
   for (size_t i = 0; i < operands.size(); ++i) {
-    inputs[i] = operands[i].kind == KR_TENSOR
+    inputs[i] = operands[i].kind == KR_KIND_TENSOR
                     ? Strided(Tensor::borrow(operands[i].as.tensor))
                     : Strided(numbers[i].hold(Scalar(operands[i]), number_dtype), number_dtype);
   }

@@ -56,7 +56,7 @@ void where(Call& call, const Tensor& out, Operand condition, const kr_value& a, 
     return formula.apply(call, out, out.dtype(), {condition.raw(), a, b});
   }
   const kr_value& chosen = condition.number().to<bool>() ? a : b;
-  if (chosen.kind == KR_TENSOR) {
+  if (chosen.kind == KR_KIND_TENSOR) {
     copy_into(call, out, unbox<Tensor>(chosen));
   } else {
     fill(call, out, Scalar(chosen));

@@ -120,7 +120,7 @@ void batch_norm(Call& call, const Tensor& out, const Tensor& x, const Tensor& we
 
 bool are_plain(std::span<const kr_value> values) {
   return std::ranges::all_of(values, [](const kr_value& value) {
-    return value.kind != KR_TENSOR ||
+    return value.kind != KR_KIND_TENSOR ||
            (unbox<Tensor>(value).is_contiguous() && unbox<Tensor>(value).dtype() == DType::float32);
   });
 }

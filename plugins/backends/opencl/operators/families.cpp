@@ -10,7 +10,7 @@ namespace {
 bool device_has_dtypes(Call& call) {
   const bool has_float64 = all_hardware()[call.device().index()].has_float64;
   const auto suits = [&](const kr_value& value) {
-    if (value.kind != KR_TENSOR) {
+    if (value.kind != KR_KIND_TENSOR) {
       return true;
     }
     const DType dtype = unbox<Tensor>(value).dtype();

@@ -58,12 +58,12 @@ Tensor put_parts(const Tensor& self, TensorList indices, const Tensor& values, b
 // ---- Operators that are linear in some arguments, and so treat the two parts alike ----
 
 DType common_dtype(const Call& call, List<size_t> operands) {
-  if (call.args().back().kind == KR_DTYPE) {
+  if (call.args().back().kind == KR_KIND_DTYPE) {
     return unbox<DType>(call.args().back());
   }
   std::vector<kr_value> values;
   for (const size_t i : operands) {
-    if (call.args()[i].kind != KR_TENSOR_LIST) {
+    if (call.args()[i].kind != KR_KIND_TENSOR_LIST) {
       values.push_back(call.args()[i]);
       continue;
     }
@@ -76,10 +76,10 @@ DType common_dtype(const Call& call, List<size_t> operands) {
 
 Value part_of(const kr_value& operand, DType dtype, bool is_real) {
   const auto part = [&](const Tensor& x) { return (is_real ? real : imag)(x.to(dtype)); };
-  if (operand.kind == KR_TENSOR) {
+  if (operand.kind == KR_KIND_TENSOR) {
     return part(unbox<Tensor>(operand));
   }
-  if (operand.kind != KR_TENSOR_LIST) {
+  if (operand.kind != KR_KIND_TENSOR_LIST) {
     return is_real ? operand : box(0);
   }
   auto items = unbox<std::vector<Tensor>>(operand);
@@ -93,7 +93,7 @@ Tensor call_on_each_part(const Call& call, List<size_t> operands) {
   // The other tensors are indices or conditions.
   for (size_t i = 0; i < call.args().size(); ++i) {
     const bool is_operand = std::find(operands.begin(), operands.end(), i) != operands.end();
-    if (!is_operand && call.args()[i].kind != KR_DTYPE && holds_complex(call.args()[i])) {
+    if (!is_operand && call.args()[i].kind != KR_KIND_DTYPE && holds_complex(call.args()[i])) {
       fail(ErrorKind::type, call.op().arguments()[i]->name, " cannot be complex, got ",
            describe(call.args()[i]));
     }
@@ -105,7 +105,7 @@ Tensor call_on_each_part(const Call& call, List<size_t> operands) {
     for (const size_t i : operands) {
       args[i] = owners.emplace_back(part_of(args[i], dtype, is_real)).raw();
     }
-    if (args.back().kind == KR_DTYPE) {
+    if (args.back().kind == KR_KIND_DTYPE) {
       args.back() = box(real_dtype(dtype));
     }
     return Tensor(call.op().call_boxed(args).tensor());

@@ -53,17 +53,17 @@ Results refuse(Call& call) {
 }  // namespace
 
 bool holds_complex(const kr_value& value) {
-  if (value.kind == KR_TENSOR) {
+  if (value.kind == KR_KIND_TENSOR) {
     return is_complex(unbox<Tensor>(value).dtype());
   }
-  if (value.kind == KR_TENSOR_LIST) {
+  if (value.kind == KR_KIND_TENSOR_LIST) {
     for (const Tensor& item : unbox<TensorList>(value)) {
       if (item && is_complex(item.dtype())) {
         return true;
       }
     }
   }
-  return value.kind == KR_DTYPE && is_complex(unbox<DType>(value));
+  return value.kind == KR_KIND_DTYPE && is_complex(unbox<DType>(value));
 }
 
 bool needs_complex_formula(const kr_call& call, const kr_value* args) {

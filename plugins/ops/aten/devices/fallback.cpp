@@ -47,7 +47,7 @@ Results call_with_mirror(const Call& call, Mirror& mirror) {
   std::vector<Value> owners;
   std::vector<kr_value> args;
   for (const kr_value& value : call.args()) {
-    Value on_host = value.kind == KR_DEVICE
+    Value on_host = value.kind == KR_KIND_DEVICE
                         ? Value(Device())
                         : map_tensors(value, [&](const Tensor& x) { return mirror.on_host(x); });
     args.push_back(owners.emplace_back(std::move(on_host)).raw());
@@ -75,7 +75,7 @@ void run_on_host(Call& call) {
       continue;
     }
     kr_value& slot = call.slots()[i];
-    const Tensor offered = slot.kind == KR_TENSOR ? unbox<Tensor>(slot) : Tensor();
+    const Tensor offered = slot.kind == KR_KIND_TENSOR ? unbox<Tensor>(slot) : Tensor();
     store(slot,
           map_tensors(results[i], [&](const Tensor& x) { return mirror.on_device(x, offered); }));
   }

@@ -15,7 +15,7 @@
 namespace keyrail::aten {
 namespace {
 
-bool blends(const Call& call) { return call.args()[2].kind == KR_BOOLEAN; }
+bool blends(const Call& call) { return call.args()[2].kind == KR_KIND_BOOL; }
 size_t first_factor(const Call& call) { return blends(call) ? 3 : 2; }
 
 void resized_shape(Shapes& out) {

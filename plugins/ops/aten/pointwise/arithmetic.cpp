@@ -13,8 +13,8 @@ void check_alpha(const Call& call, DType dtype) {
 
 void check_subtraction(const Call& call, DType dtype) {
   for (const kr_value& value : call.args().first(2)) {
-    if (value.kind == KR_BOOLEAN ||
-        (value.kind == KR_TENSOR && value.as.tensor->dtype == KR_BOOL)) {
+    if (value.kind == KR_KIND_BOOL ||
+        (value.kind == KR_KIND_TENSOR && value.as.tensor->dtype == KR_BOOL)) {
       fail(ErrorKind::type, "bools cannot be subtracted; use logical_xor, or logical_not to ",
            "invert a mask");
     }
@@ -50,7 +50,7 @@ Results adapt_div_mode(Call& call) {
   if (truncates_rounded_quotient(call)) {
     return trunc_(call.arg<Operand>(0) / call.arg<Operand>(1));
   }
-  if (call.args()[2].kind != KR_NONE) {
+  if (call.args()[2].kind != KR_KIND_NONE) {
     return adapt_pointwise(call, rounded_division);
   }
   static const Operator true_division("aten::div.Tensor");

@@ -83,7 +83,7 @@ State take_from(const Tensor& state, int64_t blocks) {
 
 State take_blocks(const Call& call, int64_t blocks) {
   for (size_t i = 0; i < call.args().size(); ++i) {
-    if (call.args()[i].kind == KR_TENSOR &&
+    if (call.args()[i].kind == KR_KIND_TENSOR &&
         std::string_view(call.op().arguments()[i]->type).starts_with("Generator")) {
       return take_from(call.arg<Tensor>(i), blocks);
     }

@@ -82,10 +82,10 @@ Tensor derivative(const Tensor& x, int64_t dim, Operand spacing, int64_t edge_or
 
 // One dimension, a list, or None for all.
 Dims dims_in(const kr_value& value, const Tensor& x) {
-  if (value.kind == KR_INT_LIST) {
+  if (value.kind == KR_KIND_INT_LIST) {
     return unbox<IntList>(value);
   }
-  if (value.kind == KR_INT) {
+  if (value.kind == KR_KIND_INT) {
     return {unbox<int64_t>(value)};
   }
   Dims all;
@@ -101,13 +101,13 @@ std::vector<Operand> spacings_in(const kr_value& value, size_t count) {
     return std::vector<Operand>(list.begin(), list.end());
   };
   switch (value.kind) {
-    case KR_TENSOR_LIST:
+    case KR_KIND_TENSOR_LIST:
       return each_of(unbox<TensorList>(value));
-    case KR_INT_LIST:
+    case KR_KIND_INT_LIST:
       return each_of(unbox<IntList>(value));
-    case KR_FLOAT_LIST:
+    case KR_KIND_FLOAT_LIST:
       return each_of(unbox<FloatList>(value));
-    case KR_LIST:
+    case KR_KIND_LIST:
       return each_of(unbox<List<kr_value>>(value));
     default:
       return std::vector<Operand>(count, unbox<std::optional<Scalar>>(value).value_or(1));

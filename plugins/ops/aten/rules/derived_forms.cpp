@@ -40,11 +40,11 @@ bool may_offer(const Tensor& target, Operator op, List<kr_value> args) {
   check_writable(target);
   bool is_safe = true;
   for (const kr_value& value : args) {
-    if (value.kind == KR_TENSOR && op.is(KR_OP_POINTWISE)) {
+    if (value.kind == KR_KIND_TENSOR && op.is(KR_OP_POINTWISE)) {
       is_safe &= checked_overlap(target, unbox<Tensor>(value)) != Overlap::possible;
-    } else if (value.kind == KR_TENSOR) {
+    } else if (value.kind == KR_KIND_TENSOR) {
       is_safe &= overlap_of(target, unbox<Tensor>(value)) == Overlap::none;
-    } else if (value.kind == KR_TENSOR_LIST) {
+    } else if (value.kind == KR_KIND_TENSOR_LIST) {
       for (const Tensor& item : unbox<TensorList>(value)) {
         is_safe &= !item || overlap_of(target, item) == Overlap::none;
       }
@@ -102,7 +102,7 @@ void run_inplace_view(const Call& call, Operator op) {
 
 void run_copy(const Call& call, Operator op) {
   const Results views = op.call_boxed(call.args());
-  if (views[0].kind == KR_TENSOR) {
+  if (views[0].kind == KR_KIND_TENSOR) {
     call.set_results(clone(views.tensor(), MemoryFormat::contiguous));
     return;
   }
@@ -138,12 +138,12 @@ Results call_factory(Operator op, List<kr_value> args, List<kr_value> outs) {
 void check_apart(const Tensor& out, const Tensor& result, List<kr_value> args) {
   for (const kr_value& value : args) {
     for (const Tensor& item :
-         value.kind == KR_TENSOR_LIST ? unbox<TensorList>(value) : TensorList()) {
+         value.kind == KR_KIND_TENSOR_LIST ? unbox<TensorList>(value) : TensorList()) {
       if (item && out.numel() > 0 && checked_overlap(out, item) == Overlap::same) {
         fail(ErrorKind::value, "the out= tensor ", out, " is also in the list of inputs");
       }
     }
-    if (value.kind != KR_TENSOR || out.numel() == 0) {
+    if (value.kind != KR_KIND_TENSOR || out.numel() == 0) {
       continue;
     }
     const Tensor& input = unbox<Tensor>(value);

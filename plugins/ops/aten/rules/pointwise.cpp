@@ -33,7 +33,9 @@ class Arguments {
   std::array<Value, max_operands> owned_;
 };
 
-bool is_number(const kr_value& value) { return value.kind != KR_TENSOR && value.kind != KR_NONE; }
+bool is_number(const kr_value& value) {
+  return value.kind != KR_KIND_TENSOR && value.kind != KR_KIND_NONE;
+}
 
 bool is_host_scalar(const Tensor& tensor) { return tensor.dim() == 0 && tensor.device().is_host(); }
 
@@ -79,7 +81,7 @@ void check_operand(const Tensor& tensor, DType wanted, bool is_condition, Device
 // The first operand, if the rest are numbers that do not promote it or tensors just like it, and
 // all are contiguous. This is the usual call, and the result is then one more such tensor.
 const kr_tensor* uniform_operand(const Pointwise& rule, const kr_value* args) {
-  if (args[0].kind != KR_TENSOR || rule.has_condition) {
+  if (args[0].kind != KR_KIND_TENSOR || rule.has_condition) {
     return nullptr;
   }
   const Tensor& first = Tensor::borrow(args[0].as.tensor);
@@ -87,7 +89,7 @@ const kr_tensor* uniform_operand(const Pointwise& rule, const kr_value* args) {
     return nullptr;
   }
   for (uint32_t i = 1; i < rule.operands; ++i) {
-    if (args[i].kind == KR_TENSOR) {
+    if (args[i].kind == KR_KIND_TENSOR) {
       const Tensor& other = Tensor::borrow(args[i].as.tensor);
       if (other.dtype() != first.dtype() || other.device() != first.device() ||
           !other.is_contiguous() || other.sizes() != first.sizes()) {
@@ -221,7 +223,7 @@ Results adapt_pointwise(const Call& call, const Pointwise& rule) {
   const List<kr_value> operands = promoted(call, rule);
   // Beside such a tensor a host scalar can travel as a number, with no copy and no rounding.
   const bool has_anchor = std::any_of(operands.begin(), operands.end(), [](const kr_value& value) {
-    return value.kind == KR_TENSOR && !is_host_scalar(unbox<Tensor>(value));
+    return value.kind == KR_KIND_TENSOR && !is_host_scalar(unbox<Tensor>(value));
   });
   // Here converting it gives the same and reads no element, so a model can bind the call.
   const bool converts_on_host =

@@ -74,12 +74,12 @@ kr_status run_view(void* /*state*/, const kr_call* call, const kr_value* args, k
       store(*slots, strided_view(x, sizes));
       return KR_OK;
     }
-    if (slots->kind != KR_NONE) [[unlikely]] {
+    if (slots->kind != KR_KIND_NONE) [[unlikely]] {
       api().value_release(slots);
     }
     const kr_tensor_desc desc = detail::describe(sizes, nullptr, x.dtype(), call->device);
     check(api().tensor_view(&desc, x.raw()->storage, x.byte_offset(), &slots->as.tensor));
-    slots->kind = KR_TENSOR;
+    slots->kind = KR_KIND_TENSOR;
     return KR_OK;
   });
 }

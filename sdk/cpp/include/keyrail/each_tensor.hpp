@@ -8,15 +8,15 @@ namespace keyrail {
 /// Calls `visit` with each tensor in a value.
 template <class Visitor>
 void for_each_tensor(const kr_value& value, const Visitor& visit) {
-  if (value.kind == KR_TENSOR) {
+  if (value.kind == KR_KIND_TENSOR) {
     visit(unbox<Tensor>(value));
-  } else if (value.kind == KR_TENSOR_LIST) {
+  } else if (value.kind == KR_KIND_TENSOR_LIST) {
     for (const Tensor& tensor : unbox<TensorList>(value)) {
       if (tensor) {
         visit(tensor);
       }
     }
-  } else if (value.kind == KR_LIST) {
+  } else if (value.kind == KR_KIND_LIST) {
     for (const kr_value& item : unbox<List<kr_value>>(value)) {
       for_each_tensor(item, visit);
     }
@@ -42,17 +42,17 @@ inline bool shares_storage(const Tensor& tensor, std::span<const kr_value> value
 /// A copy of the value with each tensor replaced by `convert(tensor)`.
 template <class Converter>
 Value map_tensors(const kr_value& value, const Converter& convert) {
-  if (value.kind == KR_TENSOR) {
+  if (value.kind == KR_KIND_TENSOR) {
     return convert(unbox<Tensor>(value));
   }
-  if (value.kind == KR_TENSOR_LIST) {
+  if (value.kind == KR_KIND_TENSOR_LIST) {
     auto tensors = unbox<std::vector<Tensor>>(value);
     for (Tensor& tensor : tensors) {
       tensor = tensor ? convert(tensor) : Tensor();
     }
     return TensorList(tensors);
   }
-  if (value.kind == KR_LIST) {
+  if (value.kind == KR_KIND_LIST) {
     std::vector<Value> owners;
     std::vector<kr_value> items;
     for (const kr_value& item : unbox<List<kr_value>>(value)) {

@@ -66,12 +66,12 @@ class Results {
   void move_several_to(kr_value* slots);
   // Field by field: copying a whole value just after its fields were stored stalls the processor.
   static void move(kr_value& source, kr_value& target) {
-    target.kind = std::exchange(source.kind, KR_NONE);
+    target.kind = std::exchange(source.kind, KR_KIND_NONE);
     target.as = source.as;
     target.size = source.size;
   }
   static void release(kr_value& slot) {
-    if (slot.kind >= KR_TENSOR) {
+    if (slot.kind >= KR_KIND_TENSOR) {
       api().value_release(&slot);
     }
   }
@@ -104,18 +104,18 @@ struct Returned<Tensor> {
   static constexpr size_t count = 1;
 
   static Tensor take(kr_value* slot) {
-    if (slot->kind != KR_TENSOR) [[unlikely]] {
+    if (slot->kind != KR_KIND_TENSOR) [[unlikely]] {
       const Value other = Value::take(*slot);
       return other.as<Tensor>();
     }
-    slot->kind = KR_NONE;
+    slot->kind = KR_KIND_NONE;
     return Tensor::adopt(slot->as.tensor);
   }
   static void put(kr_value* slot, Tensor result) {
-    if (slot->kind != KR_NONE) [[unlikely]] {
+    if (slot->kind != KR_KIND_NONE) [[unlikely]] {
       api().value_release(slot);
     }
-    slot->kind = result ? KR_TENSOR : KR_NONE;
+    slot->kind = result ? KR_KIND_TENSOR : KR_KIND_NONE;
     slot->as.tensor = result.release();
   }
 };

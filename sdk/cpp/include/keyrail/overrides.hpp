@@ -13,7 +13,7 @@ kr_key_set keys_of(const T& value) {
   if constexpr (std::same_as<T, Tensor>) {
     return value.raw() != nullptr ? value.raw()->keys : 0;
   } else if constexpr (std::same_as<T, kr_value>) {
-    return value.kind == KR_TENSOR ? keys_of(Tensor::borrow(value.as.tensor)) : 0;
+    return value.kind == KR_KIND_TENSOR ? keys_of(Tensor::borrow(value.as.tensor)) : 0;
   } else if constexpr (std::same_as<T, Value> || std::same_as<T, Operand>) {
     return keys_of(value.raw());
   } else {

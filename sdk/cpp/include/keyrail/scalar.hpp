@@ -13,22 +13,22 @@ class Scalar {
   Scalar() : Scalar(0) {}
 
   template <std::integral T>
-  Scalar(T number) : raw_{std::same_as<T, bool> ? KR_BOOLEAN : KR_INT, 0, {}} {
+  Scalar(T number) : raw_{std::same_as<T, bool> ? KR_KIND_BOOL : KR_KIND_INT, 0, {}} {
     raw_.as.integer = static_cast<int64_t>(number);  // NOLINT(bugprone-signed-char-misuse): int8
   }
 
   template <std::floating_point T>
-  Scalar(T number) : raw_{KR_FLOAT, 0, {}} {
+  Scalar(T number) : raw_{KR_KIND_FLOAT, 0, {}} {
     raw_.as.real = number;
   }
 
-  /// `number` must be a KR_BOOLEAN, a KR_INT or a KR_FLOAT.
+  /// `number` must be a KR_KIND_BOOL, a KR_KIND_INT or a KR_KIND_FLOAT.
   explicit Scalar(const kr_value& number) : raw_(number) {}
 
   const kr_value& raw() const { return raw_; }
-  bool is_bool() const { return raw_.kind == KR_BOOLEAN; }
-  bool is_int() const { return raw_.kind == KR_INT; }
-  bool is_floating() const { return raw_.kind == KR_FLOAT; }
+  bool is_bool() const { return raw_.kind == KR_KIND_BOOL; }
+  bool is_int() const { return raw_.kind == KR_KIND_INT; }
+  bool is_floating() const { return raw_.kind == KR_KIND_FLOAT; }
 
   /// bool, int64 or float64.
   DType dtype() const {

@@ -186,7 +186,7 @@ void append(std::string& out, const Tensor& tensor);
 class Operand {
  public:
   Operand() = default;
-  Operand(const Tensor& tensor) : raw_{tensor ? KR_TENSOR : KR_NONE, 0, {}} {
+  Operand(const Tensor& tensor) : raw_{tensor ? KR_KIND_TENSOR : KR_KIND_NONE, 0, {}} {
     raw_.as.tensor = tensor.raw();
   }
   Operand(Scalar number) : raw_(number.raw()) {}
@@ -195,8 +195,8 @@ class Operand {
   explicit Operand(const kr_value& raw) : raw_(raw) {}
 
   const kr_value& raw() const { return raw_; }
-  bool is_none() const { return raw_.kind == KR_NONE; }
-  bool is_tensor() const { return raw_.kind == KR_TENSOR; }
+  bool is_none() const { return raw_.kind == KR_KIND_NONE; }
+  bool is_tensor() const { return raw_.kind == KR_KIND_TENSOR; }
   /// Only if it is one. The reference lasts as long as this Operand.
   const Tensor& tensor() const { return Tensor::borrow(raw_.as.tensor); }
   /// Only if it is one.

@@ -35,29 +35,29 @@ inline kr_value box(const Tensor& tensor) { return Operand(tensor).raw(); }
 inline kr_value box(const Operand& operand) { return operand.raw(); }
 inline kr_value box(Scalar number) { return number.raw(); }
 inline kr_value box(DType dtype) {
-  return detail::integer_value(KR_DTYPE, static_cast<int64_t>(dtype));
+  return detail::integer_value(KR_KIND_DTYPE, static_cast<int64_t>(dtype));
 }
 inline kr_value box(MemoryFormat format) {
-  return detail::integer_value(KR_INT, static_cast<int64_t>(format));
+  return detail::integer_value(KR_KIND_INT, static_cast<int64_t>(format));
 }
-inline kr_value box(Device device) { return {KR_DEVICE, 0, {.device = device.raw()}}; }
+inline kr_value box(Device device) { return {KR_KIND_DEVICE, 0, {.device = device.raw()}}; }
 inline kr_value box(std::string_view string) {
-  return {KR_STRING, detail::checked_size(string.size()), {.string = string.data()}};
+  return {KR_KIND_STRING, detail::checked_size(string.size()), {.string = string.data()}};
 }
 inline kr_value box(const char* string) { return box(std::string_view(string)); }
 inline kr_value box(const std::string& string) { return box(std::string_view(string)); }
 inline kr_value box(IntList items) {
-  return {KR_INT_LIST, detail::checked_size(items.size()), {.ints = items.data()}};
+  return {KR_KIND_INT_LIST, detail::checked_size(items.size()), {.ints = items.data()}};
 }
 inline kr_value box(FloatList items) {
-  return {KR_FLOAT_LIST, detail::checked_size(items.size()), {.reals = items.data()}};
+  return {KR_KIND_FLOAT_LIST, detail::checked_size(items.size()), {.reals = items.data()}};
 }
 inline kr_value box(TensorList items) {
   const auto* tensors = reinterpret_cast<kr_tensor* const*>(items.data());
-  return {KR_TENSOR_LIST, detail::checked_size(items.size()), {.tensors = tensors}};
+  return {KR_KIND_TENSOR_LIST, detail::checked_size(items.size()), {.tensors = tensors}};
 }
 inline kr_value box(List<kr_value> items) {
-  return {KR_LIST, detail::checked_size(items.size()), {.items = items.data()}};
+  return {KR_KIND_LIST, detail::checked_size(items.size()), {.items = items.data()}};
 }
 
 template <class T>
@@ -87,48 +87,57 @@ using As = std::type_identity<T>;
 inline const kr_value& read(const kr_value& value, As<kr_value>) { return value; }
 inline Operand read(const kr_value& value, As<Operand>) {
   // A kind from a later version must not pass for a number.
-  if (value.kind > KR_LIST) [[unlikely]] {
+  if (value.kind > KR_KIND_LIST) [[unlikely]] {
     wrong_kind(value, "a tensor or a number");
   }
   return Operand(value);
 }
 inline const Tensor& read(const kr_value& value, As<Tensor>) {
   static constexpr kr_tensor* none = nullptr;
-  return Tensor::borrow(value.kind == KR_NONE ? none : expect(value, KR_TENSOR).as.tensor);
+  return Tensor::borrow(value.kind == KR_KIND_NONE ? none
+                                                   : expect(value, KR_KIND_TENSOR).as.tensor);
 }
 inline Scalar read(const kr_value& value, As<Scalar>) {
-  if (value.kind != KR_INT && value.kind != KR_FLOAT && value.kind != KR_BOOLEAN) [[unlikely]] {
+  if (value.kind != KR_KIND_INT && value.kind != KR_KIND_FLOAT && value.kind != KR_KIND_BOOL)
+      [[unlikely]] {
     wrong_kind(value, "a number");
   }
   return Scalar(value);
 }
 inline bool read(const kr_value& value, As<bool>) {
-  return expect(value, KR_BOOLEAN).as.integer != 0;
+  return expect(value, KR_KIND_BOOL).as.integer != 0;
 }
-inline int64_t read(const kr_value& value, As<int64_t>) { return expect(value, KR_INT).as.integer; }
-inline double read(const kr_value& value, As<double>) { return expect(value, KR_FLOAT).as.real; }
+inline int64_t read(const kr_value& value, As<int64_t>) {
+  return expect(value, KR_KIND_INT).as.integer;
+}
+inline double read(const kr_value& value, As<double>) {
+  return expect(value, KR_KIND_FLOAT).as.real;
+}
 inline DType read(const kr_value& value, As<DType>) {
-  return static_cast<DType>(expect(value, KR_DTYPE).as.integer);
+  return static_cast<DType>(expect(value, KR_KIND_DTYPE).as.integer);
 }
 inline MemoryFormat read(const kr_value& value, As<MemoryFormat>) {
-  return static_cast<MemoryFormat>(expect(value, KR_INT).as.integer);
+  return static_cast<MemoryFormat>(expect(value, KR_KIND_INT).as.integer);
 }
-inline Device read(const kr_value& value, As<Device>) { return expect(value, KR_DEVICE).as.device; }
+inline Device read(const kr_value& value, As<Device>) {
+  return expect(value, KR_KIND_DEVICE).as.device;
+}
 inline std::string_view read(const kr_value& value, As<std::string_view>) {
-  return {expect(value, KR_STRING).as.string, value.size};
+  return {expect(value, KR_KIND_STRING).as.string, value.size};
 }
 inline IntList read(const kr_value& value, As<IntList>) {
-  return std::span(expect(value, KR_INT_LIST).as.ints, value.size);
+  return std::span(expect(value, KR_KIND_INT_LIST).as.ints, value.size);
 }
 inline FloatList read(const kr_value& value, As<FloatList>) {
-  return std::span(expect(value, KR_FLOAT_LIST).as.reals, value.size);
+  return std::span(expect(value, KR_KIND_FLOAT_LIST).as.reals, value.size);
 }
 inline TensorList read(const kr_value& value, As<TensorList>) {
-  const auto* tensors = reinterpret_cast<const Tensor*>(expect(value, KR_TENSOR_LIST).as.tensors);
+  const auto* tensors =
+      reinterpret_cast<const Tensor*>(expect(value, KR_KIND_TENSOR_LIST).as.tensors);
   return std::span(tensors, value.size);
 }
 inline List<kr_value> read(const kr_value& value, As<List<kr_value>>) {
-  return std::span(expect(value, KR_LIST).as.items, value.size);
+  return std::span(expect(value, KR_KIND_LIST).as.items, value.size);
 }
 
 template <class T>
@@ -139,7 +148,7 @@ std::vector<T> read(const kr_value& value, As<std::vector<T>>) {
 
 template <class T>
 std::optional<T> read(const kr_value& value, As<std::optional<T>>) {
-  if (value.kind == KR_NONE) {
+  if (value.kind == KR_KIND_NONE) {
     return std::nullopt;
   }
   return read(value, As<T>{});
@@ -185,8 +194,8 @@ class Value {
 
   const kr_value& raw() const { return raw_; }
   kr_kind kind() const { return raw_.kind; }
-  bool is_none() const { return raw_.kind == KR_NONE; }
-  bool is_tensor() const { return raw_.kind == KR_TENSOR; }
+  bool is_none() const { return raw_.kind == KR_KIND_NONE; }
+  bool is_tensor() const { return raw_.kind == KR_KIND_TENSOR; }
 
   /// Lists and strings borrow from this value.
   template <class T>
@@ -194,15 +203,15 @@ class Value {
     return unbox<T>(raw_);
   }
   const Tensor& tensor() const& {
-    return Tensor::borrow(detail::expect(raw_, KR_TENSOR).as.tensor);
+    return Tensor::borrow(detail::expect(raw_, KR_KIND_TENSOR).as.tensor);
   }
   Tensor tensor() && {
-    detail::expect(raw_, KR_TENSOR);
+    detail::expect(raw_, KR_KIND_TENSOR);
     return Tensor::adopt(release().as.tensor);
   }
 
  private:
-  static bool holds_memory(const kr_value& value) { return value.kind >= KR_TENSOR; }
+  static bool holds_memory(const kr_value& value) { return value.kind >= KR_KIND_TENSOR; }
 
   void copy(const kr_value& source) {
     if (holds_memory(source)) {

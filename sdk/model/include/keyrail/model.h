@@ -15,7 +15,7 @@
  * Note [Trees]
  * In a script only tuples have a shape that is known before the call. Any other parameter or result
  * is one slot, whatever it holds: there a list, a tuple or an object is a value of a list kind, and
- * a dict is a KR_LIST of (key, value) pairs. kr_method_call takes and gives a kr_tree instead,
+ * a dict is a KR_KIND_LIST of (key, value) pairs. kr_method_call takes and gives a kr_tree instead,
  * which describes itself, so that it serves every method of every model with nothing lost. */
 #ifndef KEYRAIL_MODEL_H
 #define KEYRAIL_MODEL_H
@@ -87,7 +87,7 @@ typedef struct kr_slot {
   /* For people: "float32[s0, 3]", "int". */
   const char* type;
   kr_kind kind;
-  /* These three are set for a KR_TENSOR. A size may be KR_DYNAMIC_SIZE. */
+  /* These three are set for a KR_KIND_TENSOR. A size may be KR_DYNAMIC_SIZE. */
   kr_dtype dtype;
   uint64_t ndim;
   const int64_t* sizes;
@@ -172,8 +172,8 @@ KR_EXPORT kr_status kr_model_list_methods(const kr_model* model, kr_text_visitor
  * those of its submodules: "encoder.forward". `out` is borrowed from the model. */
 KR_EXPORT kr_status kr_model_find_method(kr_model* model, const char* name, const kr_method** out);
 
-/* The files that were saved with the model as `extra_files`. `out` gets an owned KR_STRING, which
- * may hold any bytes. */
+/* The files that were saved with the model as `extra_files`. `out` gets an owned KR_KIND_STRING,
+ * which may hold any bytes. */
 KR_EXPORT kr_status kr_model_list_extra_files(const kr_model* model, kr_text_visitor visit,
                                               void* user);
 KR_EXPORT kr_status kr_model_extra_file(const kr_model* model, const char* name, kr_value* out);
@@ -190,7 +190,7 @@ KR_EXPORT kr_status kr_model_set_attribute(kr_model* model, const char* path, co
 KR_EXPORT kr_status kr_method_run(const kr_method* method, const kr_value* inputs, size_t count,
                                   kr_value* outputs);
 /* The same with trees. `arguments` is borrowed: a tuple with a child for each argument, where those
- * with a key go by name, or else a leaf with a KR_LIST of the inputs that kr_method_run takes.
+ * with a key go by name, or else a leaf with a KR_KIND_LIST of the inputs that kr_method_run takes.
  * `result` is owned, and None after a failure. */
 KR_EXPORT kr_status kr_method_call(const kr_method* method, const kr_tree* arguments,
                                    kr_tree* result);

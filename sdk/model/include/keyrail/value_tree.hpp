@@ -167,10 +167,10 @@ class Output {
   }
 
   static std::string key_of(const kr_tree& tree) {
-    if (tree.key.kind == KR_STRING) {
+    if (tree.key.kind == KR_KIND_STRING) {
       return std::string(unbox<std::string_view>(tree.key));
     }
-    return tree.key.kind == KR_NONE ? "" : describe(tree.key);
+    return tree.key.kind == KR_KIND_NONE ? "" : describe(tree.key);
   }
 
   std::shared_ptr<const kr_tree> tree_;

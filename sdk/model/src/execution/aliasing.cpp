@@ -51,7 +51,7 @@ bool updates_statistics(const Node& node, const Graph& graph) {
     const std::string_view name = node.op->arguments[input.position]->name;
     const kr_value& value = graph.variables[input.variable].value.raw();
     return (name == "training" || name == "use_input_stats") &&
-           !(value.kind == KR_BOOLEAN && value.as.integer == 0);
+           !(value.kind == KR_KIND_BOOL && value.as.integer == 0);
   });
 }
 
@@ -109,7 +109,7 @@ VariableId Aliasing::root(VariableId id) const {
 void Aliasing::join(VariableId a, VariableId b) {
   const auto holds_tensors = [&](VariableId id) {
     const kr_kind kind = graph_.variables[id].type.kind;
-    return kind == KR_TENSOR || kind == KR_TENSOR_LIST;
+    return kind == KR_KIND_TENSOR || kind == KR_KIND_TENSOR_LIST;
   };
   if (!holds_tensors(a) || !holds_tensors(b)) {
     return;

@@ -9,18 +9,20 @@
 namespace keyrail::model {
 namespace {
 
-bool is_number(kr_kind kind) { return kind == KR_INT || kind == KR_FLOAT || kind == KR_BOOLEAN; }
+bool is_number(kr_kind kind) {
+  return kind == KR_KIND_INT || kind == KR_KIND_FLOAT || kind == KR_KIND_BOOL;
+}
 
 // As in Python, an int will do for a float.
 bool has_kind(const kr_value& value, kr_kind kind) {
-  if (value.kind == KR_TENSOR && value.as.tensor == nullptr) {
+  if (value.kind == KR_KIND_TENSOR && value.as.tensor == nullptr) {
     return false;
   }
-  return value.kind == kind || (value.kind == KR_INT && kind == KR_FLOAT);
+  return value.kind == kind || (value.kind == KR_KIND_INT && kind == KR_KIND_FLOAT);
 }
 
 bool is_same(const kr_value& given, const kr_value& fixed) {
-  if (fixed.kind == KR_FLOAT) {
+  if (fixed.kind == KR_KIND_FLOAT) {
     const auto real = Scalar(given).to<double>();
     return real == fixed.as.real || (std::isnan(real) && std::isnan(fixed.as.real));
   }
@@ -47,7 +49,7 @@ InputChecks::InputChecks(const Function& function)
       continue;
     }
     least_count_ = i + 1;
-    if (type.kind == KR_INT) {
+    if (type.kind == KR_KIND_INT) {
       add({i, std::nullopt}, type.value);
     }
     for (size_t d = 0; type.sizes && d < type.sizes->size(); ++d) {
@@ -95,7 +97,7 @@ void InputChecks::check_count(size_t count) const {
 void InputChecks::check_type(size_t index, const kr_value& input) const {
   const Variable& expected = parameter(index);
   const bool is_fixed = expected.origin == Origin::constant;
-  if (is_fixed && input.kind == KR_NONE) {
+  if (is_fixed && input.kind == KR_KIND_NONE) {
     return;
   }
   if (!has_kind(input, expected.type.kind)) {
@@ -104,7 +106,7 @@ void InputChecks::check_type(size_t index, const kr_value& input) const {
   if (is_fixed && !is_same(input, expected.value.raw())) {
     refuse(ErrorKind::value, index, input, "the model was exported for that value alone");
   }
-  if (input.kind != KR_TENSOR) {
+  if (input.kind != KR_KIND_TENSOR) {
     return;
   }
   const Tensor& tensor = unbox<Tensor>(input);

@@ -52,7 +52,7 @@ class Lives {
 
 /// Such a constant is copied wherever it is used, since a script may change it.
 inline bool is_constant_list(const Variable& variable) {
-  return variable.origin != Origin::computed && variable.value.kind() >= KR_INT_LIST;
+  return variable.origin != Origin::computed && variable.value.kind() >= KR_KIND_INT_LIST;
 }
 
 }  // namespace keyrail::model

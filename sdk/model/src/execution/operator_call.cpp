@@ -34,13 +34,13 @@ kr_value converted(const kr_value& value, uint64_t kinds, Device own) {
   if (takes(kinds, value.kind)) {
     return value;
   }
-  if (value.kind == KR_INT && takes(kinds, KR_DTYPE)) {
-    return detail::integer_value(KR_DTYPE, value.as.integer);
+  if (value.kind == KR_KIND_INT && takes(kinds, KR_KIND_DTYPE)) {
+    return detail::integer_value(KR_KIND_DTYPE, value.as.integer);
   }
-  if (value.kind == KR_INT && takes(kinds, KR_FLOAT)) {
+  if (value.kind == KR_KIND_INT && takes(kinds, KR_KIND_FLOAT)) {
     return box(static_cast<double>(value.as.integer));
   }
-  if (value.kind == KR_STRING && takes(kinds, KR_DEVICE)) {
+  if (value.kind == KR_KIND_STRING && takes(kinds, KR_KIND_DEVICE)) {
     return box(script::device_named(unbox<std::string_view>(value), own));
   }
   return value;
@@ -52,7 +52,7 @@ template <class At>
 kr_value pack(size_t count, At at, uint64_t kinds, Scratch& scratch, size_t depth) {
   uint64_t found = 0;
   for (size_t i = 0; i < count; ++i) {
-    found |= uint64_t{1} << std::min<kr_kind>(at(i).raw().kind, KR_LIST);
+    found |= uint64_t{1} << std::min<kr_kind>(at(i).raw().kind, KR_KIND_LIST);
   }
   const auto suits = [&](kr_kind list, kr_kind item, kr_kind other) {
     return takes(kinds, list) && (found & ~(uint64_t{1} << item | uint64_t{1} << other)) == 0;
@@ -65,21 +65,22 @@ kr_value pack(size_t count, At at, uint64_t kinds, Scratch& scratch, size_t dept
     return items;
   };
   const uint32_t size = detail::checked_size(count);
-  if (suits(KR_INT_LIST, KR_INT, KR_BOOLEAN)) {
-    return {KR_INT_LIST, size, {.ints = fill([](const Datum& x) { return x.raw().as.integer; })}};
+  if (suits(KR_KIND_INT_LIST, KR_KIND_INT, KR_KIND_BOOL)) {
+    return {
+        KR_KIND_INT_LIST, size, {.ints = fill([](const Datum& x) { return x.raw().as.integer; })}};
   }
-  if (suits(KR_TENSOR_LIST, KR_TENSOR, KR_NONE)) {
+  if (suits(KR_KIND_TENSOR_LIST, KR_KIND_TENSOR, KR_KIND_NONE)) {
     const auto tensor = [](const Datum& x) { return x.is_none() ? nullptr : x.raw().as.tensor; };
-    return {KR_TENSOR_LIST, size, {.tensors = fill(tensor)}};
+    return {KR_KIND_TENSOR_LIST, size, {.tensors = fill(tensor)}};
   }
-  if (suits(KR_FLOAT_LIST, KR_FLOAT, KR_INT)) {
+  if (suits(KR_KIND_FLOAT_LIST, KR_KIND_FLOAT, KR_KIND_INT)) {
     const auto real = [](const Datum& x) { return x.number().to<double>(); };
-    return {KR_FLOAT_LIST, size, {.reals = fill(real)}};
+    return {KR_KIND_FLOAT_LIST, size, {.reals = fill(real)}};
   }
   const auto any = [&](const Datum& x) {
     return borrow(x, ~uint64_t{0}, scratch, script::deeper(depth));
   };
-  return {KR_LIST, size, {.items = fill(any)}};
+  return {KR_KIND_LIST, size, {.items = fill(any)}};
 }
 
 kr_value borrow(const Datum& datum, uint64_t kinds, Scratch& scratch, size_t depth) {
@@ -125,7 +126,7 @@ void OperatorCall::set_items(size_t position, std::vector<Source> items, const D
 void OperatorCall::default_to_own_device() {
   defaults_to_device_ = true;
   for (size_t i = 0; i < preset_.size(); ++i) {
-    if (takes(op_->arguments[i]->kinds, KR_DEVICE) && preset_[i].kind == KR_NONE) {
+    if (takes(op_->arguments[i]->kinds, KR_KIND_DEVICE) && preset_[i].kind == KR_KIND_NONE) {
       preset_[i] = box(device_);
     }
   }
@@ -141,9 +142,9 @@ void OperatorCall::run(const Activation& activation, std::span<const uint32_t> t
       const auto at = [&](size_t i) -> const Datum& { return activation[operand.items[i]]; };
       argument = pack(operand.items.size(), at, operand.kinds, scratch, 0);
     } else if (const Datum& datum = activation[operand.source]; datum.is(Kind::tensor)) {
-      argument.kind = KR_TENSOR;
+      argument.kind = KR_KIND_TENSOR;
       argument.as.tensor = datum.raw().as.tensor;
-    } else if (datum.is_none() && defaults_to_device_ && takes(operand.kinds, KR_DEVICE)) {
+    } else if (datum.is_none() && defaults_to_device_ && takes(operand.kinds, KR_KIND_DEVICE)) {
       argument = box(device_);
     } else {
       argument = converted(borrow(datum, operand.kinds, scratch, 0), operand.kinds, device_);
@@ -151,12 +152,13 @@ void OperatorCall::run(const Activation& activation, std::span<const uint32_t> t
   }
 
   const bool copies = copying_op_ != nullptr &&
-                      !unbox<Tensor>(detail::expect(arguments[0], KR_TENSOR)).is_contiguous();
+                      !unbox<Tensor>(detail::expect(arguments[0], KR_KIND_TENSOR)).is_contiguous();
   Results results(op_->result_count);
   check(api().call(copies ? copying_op_ : op_, arguments, preset_.size(), results.data()));
   for (size_t i = 0; i < targets.size(); ++i) {
-    activation.registers[targets[i]] =
-        results[i].kind == KR_TENSOR ? Datum(results.take(i).tensor()) : Datum::from(results[i]);
+    activation.registers[targets[i]] = results[i].kind == KR_KIND_TENSOR
+                                           ? Datum(results.take(i).tensor())
+                                           : Datum::from(results[i]);
   }
 }
 

@@ -87,7 +87,7 @@ class Planner {
 
   kr_value constant_of(const Variable& variable) const {
     const kr_value& value = variable.value.raw();
-    if (value.kind == KR_DEVICE) {
+    if (value.kind == KR_KIND_DEVICE) {
       return box(script::device_named(unbox<Device>(value).name(), settings_.device));
     }
     return variable.origin == Origin::device ? box(settings_.device) : value;
@@ -119,7 +119,7 @@ class Planner {
     Registers dying;
     for (const VariableId id : lives_.dying_at(place)) {
       const kr_kind kind = graph_.variables[id].type.kind;
-      if (kind == KR_NONE || kind >= KR_TENSOR) {
+      if (kind == KR_KIND_NONE || kind >= KR_KIND_TENSOR) {
         dying.push_back(homes_[id]->index);
       }
     }
@@ -249,7 +249,7 @@ class Planner {
         call->set_source(input.position, use(input.variable, &node));
       }
       const kr_kind kind = graph_.variables[input.variable].type.kind;
-      takes_tensors = takes_tensors || kind == KR_TENSOR || kind == KR_TENSOR_LIST;
+      takes_tensors = takes_tensors || kind == KR_KIND_TENSOR || kind == KR_KIND_TENSOR_LIST;
 
       const char* copying = input.position == 0 ? copying_form(node.name) : nullptr;
       if (copying != nullptr &&

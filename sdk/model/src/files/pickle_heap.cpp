@@ -18,7 +18,7 @@ class Unfolder {
     if (depth > max_pickle_depth) {
       fail(ErrorKind::format, "the pickle nests deeper than the limit of ", max_pickle_depth);
     }
-    text_ += object.value.kind() == KR_STRING ? object.value.raw().size : 0;
+    text_ += object.value.kind() == KR_KIND_STRING ? object.value.raw().size : 0;
     if (++values_ > max_pickle_values || text_ > max_pickle_text) {
       fail_pickle_size();
     }
@@ -66,13 +66,13 @@ const PickleObject& PickleObject::expect(Kind expected) const {
   return *this;
 }
 
-int64_t PickleObject::integer() const { return leaf_of(*this, KR_INT).as<int64_t>(); }
+int64_t PickleObject::integer() const { return leaf_of(*this, KR_KIND_INT).as<int64_t>(); }
 
 std::string_view PickleObject::string() const {
-  return leaf_of(*this, KR_STRING).as<std::string_view>();
+  return leaf_of(*this, KR_KIND_STRING).as<std::string_view>();
 }
 
-const Tensor& PickleObject::tensor() const { return leaf_of(*this, KR_TENSOR).tensor(); }
+const Tensor& PickleObject::tensor() const { return leaf_of(*this, KR_KIND_TENSOR).tensor(); }
 
 Dims PickleObject::integers() const {
   Dims numbers;

@@ -44,7 +44,7 @@ struct Type {
     return {.kind = script::kind_of(type), .declared = type};
   }
 
-  kr_kind kind = KR_NONE;
+  kr_kind kind = KR_KIND_NONE;
   std::optional<DType> dtype = {};
   std::optional<std::vector<Expression>> sizes = {};
   /// The dimensions from outermost to innermost, if the author's tensor filled its storage densely.

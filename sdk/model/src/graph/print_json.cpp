@@ -6,21 +6,21 @@ namespace {
 
 Json constant_json(const kr_value& constant) {
   switch (constant.kind) {
-    case KR_NONE:
+    case KR_KIND_NONE:
       return {};
-    case KR_BOOLEAN:
+    case KR_KIND_BOOL:
       return unbox<bool>(constant);
-    case KR_INT:
+    case KR_KIND_INT:
       return unbox<int64_t>(constant);
-    case KR_FLOAT:
+    case KR_KIND_FLOAT:
       return unbox<double>(constant);
-    case KR_STRING:
+    case KR_KIND_STRING:
       return unbox<std::string_view>(constant);
-    case KR_INT_LIST:
+    case KR_KIND_INT_LIST:
       return array_of(unbox<IntList>(constant));
-    case KR_FLOAT_LIST:
+    case KR_KIND_FLOAT_LIST:
       return array_of(unbox<FloatList>(constant));
-    case KR_LIST:
+    case KR_KIND_LIST:
       return array_of(unbox<List<kr_value>>(constant), constant_json);
     default:
       return describe(constant);

@@ -177,7 +177,7 @@ std::string to_text(const Type& type, const Graph& graph) {
   if (type.declared) {
     return script::to_text(*type.declared);
   }
-  if (type.kind != KR_TENSOR) {
+  if (type.kind != KR_KIND_TENSOR) {
     return std::string(kind_name(type.kind));
   }
   std::string out = type.dtype ? text(*type.dtype) : "Tensor";

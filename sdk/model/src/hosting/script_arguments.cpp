@@ -12,11 +12,11 @@ using script::TypeKind;
 
 kr_value item_of(const kr_value& list, size_t index) {
   switch (list.kind) {
-    case KR_INT_LIST:
+    case KR_KIND_INT_LIST:
       return box(list.as.ints[index]);
-    case KR_FLOAT_LIST:
+    case KR_KIND_FLOAT_LIST:
       return box(list.as.reals[index]);
-    case KR_TENSOR_LIST:
+    case KR_KIND_TENSOR_LIST:
       return box(Tensor::borrow(list.as.tensors[index]));
     default:
       return list.as.items[index];
@@ -57,7 +57,7 @@ std::optional<std::vector<kr_tree>> entries_of(const kr_tree& tree) {
 
 const kr_tree* child_named(const kr_tree& tree, std::string_view name) {
   for (const kr_tree& child : children_of(tree)) {
-    if (child.key.kind == KR_STRING && unbox<std::string_view>(child.key) == name) {
+    if (child.key.kind == KR_KIND_STRING && unbox<std::string_view>(child.key) == name) {
       return &child;
     }
   }
@@ -65,7 +65,7 @@ const kr_tree* child_named(const kr_tree& tree, std::string_view name) {
 }
 
 bool names_another_class(const kr_tree& tree, const script::Class& definition) {
-  return tree.kind == KR_STRUCTURE_OBJECT && tree.value.kind == KR_STRING &&
+  return tree.kind == KR_STRUCTURE_OBJECT && tree.value.kind == KR_KIND_STRING &&
          unbox<std::string_view>(tree.value) != definition.name;
 }
 
@@ -168,28 +168,28 @@ ArgumentReader::Maybe ArgumentReader::fit_leaf(const kr_value& value, TypeKind k
     return value.kind == wanted ? Maybe(Datum::from(value)) : std::nullopt;
   };
   const bool is_integral =
-      how == Fit::converted && (value.kind == KR_INT || value.kind == KR_BOOLEAN);
+      how == Fit::converted && (value.kind == KR_KIND_INT || value.kind == KR_KIND_BOOL);
   switch (kind) {
     case TypeKind::none:
-      return exactly(KR_NONE);
+      return exactly(KR_KIND_NONE);
     case TypeKind::boolean:
-      return exactly(KR_BOOLEAN);
+      return exactly(KR_KIND_BOOL);
     case TypeKind::integer:
       return is_integral ? Datum(value.as.integer)
-                         : exactly(value.kind == KR_DTYPE ? KR_DTYPE : KR_INT);
+                         : exactly(value.kind == KR_KIND_DTYPE ? KR_KIND_DTYPE : KR_KIND_INT);
     case TypeKind::real:
-      return is_integral ? Datum(static_cast<double>(value.as.integer)) : exactly(KR_FLOAT);
+      return is_integral ? Datum(static_cast<double>(value.as.integer)) : exactly(KR_KIND_FLOAT);
     case TypeKind::number:
       return is_integral ? Datum(value.as.integer)
-                         : exactly(value.kind == KR_INT ? KR_INT : KR_FLOAT);
+                         : exactly(value.kind == KR_KIND_INT ? KR_KIND_INT : KR_KIND_FLOAT);
     case TypeKind::string:
-      return exactly(KR_STRING);
+      return exactly(KR_KIND_STRING);
     case TypeKind::device:
-      return how == Fit::converted && value.kind == KR_STRING
+      return how == Fit::converted && value.kind == KR_KIND_STRING
                  ? Datum(Device(std::string(unbox<std::string_view>(value))))
-                 : exactly(KR_DEVICE);
+                 : exactly(KR_KIND_DEVICE);
     case TypeKind::tensor:
-      return value.kind == KR_TENSOR && value.as.tensor != nullptr
+      return value.kind == KR_KIND_TENSOR && value.as.tensor != nullptr
                  ? Maybe(move(unbox<Tensor>(value)))
                  : std::nullopt;
     default:
@@ -203,8 +203,8 @@ ArgumentReader::Maybe ArgumentReader::fit_any(const kr_tree& tree, size_t depth)
     return fit_dict(tree, script::Type::dict(any, any), Fit::converted, depth);
   }
   if (tree.kind == KR_STRUCTURE_LEAF && !is_list_kind(tree.value.kind)) {
-    return tree.value.kind == KR_TENSOR ? fit_leaf(tree.value, TypeKind::tensor, Fit::exact)
-                                        : Datum::from(tree.value);
+    return tree.value.kind == KR_KIND_TENSOR ? fit_leaf(tree.value, TypeKind::tensor, Fit::exact)
+                                             : Datum::from(tree.value);
   }
   Maybe list = fit_sequence(tree, script::Type::list(any), Fit::converted, depth);
   return list && tree.kind == KR_STRUCTURE_TUPLE ? Datum::new_tuple(list->list()) : list;

@@ -13,11 +13,11 @@ using script::TypeKind;
 void describe_slot(const script::Type& type, kr_slot& slot) {
   const script::Type none = TypeKind::none;
   const script::Type present = type.is_optional() ? without(type, none).value_or(none) : type;
-  slot.kind = present.is(TypeKind::number) ? kr_kind{KR_FLOAT} : kind_of(present);
+  slot.kind = present.is(TypeKind::number) ? kr_kind{KR_KIND_FLOAT} : kind_of(present);
   slot.flags |= type.is_optional() || type.is(TypeKind::any) ? KR_SLOT_OPTIONAL : 0;
-  slot.flags |= slot.kind == KR_TENSOR ? KR_SLOT_ANY_TENSOR : 0;
-  if (is_list_kind(slot.kind) || (slot.kind == KR_NONE && !present.is(TypeKind::none))) {
-    slot.kind = is_list_kind(slot.kind) ? slot.kind : kr_kind{KR_LIST};
+  slot.flags |= slot.kind == KR_KIND_TENSOR ? KR_SLOT_ANY_TENSOR : 0;
+  if (is_list_kind(slot.kind) || (slot.kind == KR_KIND_NONE && !present.is(TypeKind::none))) {
+    slot.kind = is_list_kind(slot.kind) ? slot.kind : kr_kind{KR_KIND_LIST};
     slot.flags |= KR_SLOT_NESTED;
   }
 }
@@ -156,7 +156,8 @@ void ScriptSignature::read_tree(const kr_tree& arguments, ArgumentReader& reader
   const std::vector<const kr_tree*> matched = match_parameters(method_, arguments);
   for (size_t i = 0; i < matched.size(); ++i) {
     const script::Parameter& parameter = parameters_[i];
-    if (matched[i] != nullptr && parameter.is_keyword_only && matched[i]->key.kind == KR_NONE) {
+    if (matched[i] != nullptr && parameter.is_keyword_only &&
+        matched[i]->key.kind == KR_KIND_NONE) {
       fail(ErrorKind::type, printable(method_.name), "() takes ", printable(parameter.name),
            " only by name");
     }

@@ -25,7 +25,7 @@ Storage placeholder(Device device, uint64_t nbytes) {
   return Storage::wrap(device, nowhere, nbytes, 0, nullptr);
 }
 
-bool is_tensor(const kr_value& value) { return value.kind == KR_TENSOR; }
+bool is_tensor(const kr_value& value) { return value.kind == KR_KIND_TENSOR; }
 
 bool serves_every_device(Operator op, Device device) {
   return op.name().starts_with("aten::") && route(op, device).kind == RouteKind::any_device;

@@ -19,10 +19,10 @@ Tensor zeros_like(const Tensor& form, IntList strides) {
 }
 
 Value own_input(const kr_value& example) {
-  if (example.kind == KR_TENSOR_LIST || example.kind == KR_LIST) {
+  if (example.kind == KR_KIND_TENSOR_LIST || example.kind == KR_KIND_LIST) {
     fail(ErrorKind::unsupported, "it takes a list, and not only tensors and plain values");
   }
-  if (example.kind != KR_TENSOR) {
+  if (example.kind != KR_KIND_TENSOR) {
     return example;
   }
   const Tensor& form = unbox<Tensor>(example);
@@ -41,17 +41,17 @@ bool is_like(const kr_value& given, const Value& prepared) {
     return false;
   }
   switch (given.kind) {
-    case KR_NONE:
+    case KR_KIND_NONE:
       return true;
-    case KR_TENSOR:
+    case KR_KIND_TENSOR:
       return has_form(given.as.tensor, prepared.tensor());
-    case KR_DEVICE:
+    case KR_KIND_DEVICE:
       return unbox<Device>(given) == prepared.as<Device>();
-    case KR_STRING:
+    case KR_KIND_STRING:
       return unbox<std::string_view>(given) == prepared.as<std::string_view>();
-    case KR_INT_LIST:
+    case KR_KIND_INT_LIST:
       return unbox<IntList>(given) == prepared.as<IntList>();
-    case KR_FLOAT_LIST:
+    case KR_KIND_FLOAT_LIST:
       return std::ranges::equal(unbox<FloatList>(given), prepared.as<FloatList>());
     default:
       return given.as.integer == prepared.raw().as.integer;

@@ -55,25 +55,26 @@ class GraphWriter {
       std::vector<Expression> sizes(tensor.shape.dim());
       std::ranges::transform(tensor.shape.sizes(), sizes.begin(),
                              [](int64_t size) { return Expression::of(size); });
-      variables_[id] = graph_.add(
-          {.name =
-               text(tensor.weight ? "w" : "t", tensor.weight ? weight_count_++ : computed_count_++),
-           .type = {KR_TENSOR, tensor.shape.dtype(), std::move(sizes), dim_order_of(tensor.shape)},
-           .origin = tensor.weight ? Origin::weight : Origin::computed,
-           .value = tensor.weight});
+      variables_[id] =
+          graph_.add({.name = text(tensor.weight ? "w" : "t",
+                                   tensor.weight ? weight_count_++ : computed_count_++),
+                      .type = {KR_KIND_TENSOR, tensor.shape.dtype(), std::move(sizes),
+                               dim_order_of(tensor.shape)},
+                      .origin = tensor.weight ? Origin::weight : Origin::computed,
+                      .value = tensor.weight});
     }
     return *variables_[id];
   }
 
   VariableId read(const Term& term, const Site& site) {
-    if (term.kind != KR_TENSOR_LIST) {
+    if (term.kind != KR_KIND_TENSOR_LIST) {
       return term.is_tensor() ? variable_of(term.tensor()) : constant(term.value);
     }
     Node list{.kind = NodeKind::list, .site = site};
     for (const TensorId id : term.tensors) {
       list.inputs.push_back({variable_of(id)});
     }
-    list.outputs = {graph_.add({.type = {KR_TENSOR_LIST}})};
+    list.outputs = {graph_.add({.type = {KR_KIND_TENSOR_LIST}})};
     return graph_.body.nodes.emplace_back(std::move(list)).outputs[0];
   }
 
@@ -84,7 +85,7 @@ class GraphWriter {
       const kr_argument& formal = *call.op.arguments()[i];
       const Term& term = call.arguments[i];
       const bool is_named = (formal.flags & KR_ARGUMENT_KEYWORD_ONLY) != 0;
-      if (!is_named || term.kind != KR_NONE || formal.default_value.kind != KR_NONE) {
+      if (!is_named || term.kind != KR_KIND_NONE || formal.default_value.kind != KR_KIND_NONE) {
         node.inputs.push_back({read(term, call.site), is_named ? formal.name : "", i});
       }
     }
@@ -96,7 +97,7 @@ class GraphWriter {
       }
       node.outputs.push_back(
           graph_.add({.name = text("t", computed_count_++), .type = {result.kind}}));
-      if (result.kind == KR_TENSOR_LIST) {
+      if (result.kind == KR_KIND_TENSOR_LIST) {
         Node& unpack = unpacks.emplace_back(
             Node{.kind = NodeKind::unpack, .inputs = {{node.outputs.back()}}, .site = call.site});
         for (const TensorId id : result.tensors) {
@@ -138,14 +139,14 @@ Results call_with(Operator op, std::span<const Term> arguments, Device device,
       held[i].push_back(id == no_tensor ? Tensor() : tensor_of(id));
       takes_tensors = true;
     }
-    if (term.kind == KR_TENSOR || term.kind == KR_TENSOR_LIST) {
+    if (term.kind == KR_KIND_TENSOR || term.kind == KR_KIND_TENSOR_LIST) {
       values[i] = term.is_tensor() ? box(held[i][0]) : box(TensorList(held[i]));
     } else {
-      values[i] = term.kind == KR_DEVICE ? box(device) : term.value.raw();
+      values[i] = term.kind == KR_KIND_DEVICE ? box(device) : term.value.raw();
     }
   }
   for (size_t i = 0; i < arguments.size() && !takes_tensors; ++i) {
-    if (values[i].kind == KR_NONE && (op.arguments()[i]->kinds >> KR_DEVICE & 1U) != 0) {
+    if (values[i].kind == KR_KIND_NONE && (op.arguments()[i]->kinds >> KR_KIND_DEVICE & 1U) != 0) {
       values[i] = box(device);
     }
   }
@@ -164,9 +165,9 @@ TracedCall Trace::infer(Operator op, std::vector<Term> arguments, const Site& si
       call_with(op, arguments, Device("meta"), [&](TensorId id) { return shape(id); });
   TracedCall call{op, std::move(arguments), {}, site};
   for (const kr_value& result : shapes) {
-    if (result.kind == KR_TENSOR) {
+    if (result.kind == KR_KIND_TENSOR) {
       call.results.push_back(Term::of(add({unbox<Tensor>(result)})));
-    } else if (result.kind == KR_TENSOR_LIST) {
+    } else if (result.kind == KR_KIND_TENSOR_LIST) {
       Term& list = call.results.emplace_back(Term::list({}));
       for (const Tensor& item : unbox<TensorList>(result)) {
         list.tensors.push_back(add({item}));

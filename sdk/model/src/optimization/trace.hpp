@@ -31,16 +31,16 @@ struct TracedTensor {
 
 /// An argument or a result.
 struct Term {
-  static Term of(TensorId id) { return {KR_TENSOR, {id}}; }
-  static Term list(std::vector<TensorId> ids) { return {KR_TENSOR_LIST, std::move(ids)}; }
+  static Term of(TensorId id) { return {KR_KIND_TENSOR, {id}}; }
+  static Term list(std::vector<TensorId> ids) { return {KR_KIND_TENSOR_LIST, std::move(ids)}; }
   /// `value` holds no tensor.
   static Term constant(Value value) { return {value.kind(), {}, std::move(value)}; }
 
-  bool is_tensor() const { return kind == KR_TENSOR; }
+  bool is_tensor() const { return kind == KR_KIND_TENSOR; }
   /// Only if it is one.
   TensorId tensor() const { return tensors[0]; }
 
-  kr_kind kind = KR_NONE;
+  kr_kind kind = KR_KIND_NONE;
   /// For a tensor or a list of them.
   std::vector<TensorId> tensors = {};
   /// For any other kind. A device is the trace's.

@@ -30,7 +30,8 @@ void require_plain(const Tensor& tensor) {
 }
 
 bool holds_tensors(const kr_argument* formal) {
-  return (formal->kinds & (uint64_t{1} << KR_TENSOR | uint64_t{1} << KR_TENSOR_LIST)) != 0;
+  return (formal->kinds & (uint64_t{1} << KR_KIND_TENSOR | uint64_t{1} << KR_KIND_TENSOR_LIST)) !=
+         0;
 }
 
 const kr_value* find_argument(Operator op, std::span<const kr_value> args,
@@ -44,8 +45,8 @@ const kr_value* find_argument(Operator op, std::span<const kr_value> args,
 }
 
 bool is_set(const kr_value* value) {
-  return value != nullptr && value->kind != KR_NONE &&
-         (value->kind > KR_FLOAT || unbox<Scalar>(*value).to<bool>());
+  return value != nullptr && value->kind != KR_KIND_NONE &&
+         (value->kind > KR_KIND_FLOAT || unbox<Scalar>(*value).to<bool>());
 }
 
 // In training, norms write to their statistics and attention draws random numbers, though neither
@@ -220,7 +221,7 @@ Results Tracer::present(const TracedCall& call, std::span<const kr_value> args) 
     const Term& result = call.results[i];
     std::vector<Tensor> tensors(result.tensors.size());
     std::ranges::transform(result.tensors, tensors.begin(), shown);
-    if (result.kind == KR_TENSOR_LIST) {
+    if (result.kind == KR_KIND_TENSOR_LIST) {
       results.set(i, TensorList(tensors));
     } else {
       results.set(i, result.is_tensor() ? Value(tensors[0]) : result.value);
@@ -230,17 +231,17 @@ Results Tracer::present(const TracedCall& call, std::span<const kr_value> args) 
 }
 
 Term Tracer::term_of(const kr_value& value) {
-  if (value.kind == KR_TENSOR) {
+  if (value.kind == KR_KIND_TENSOR) {
     return Term::of(id_of(unbox<Tensor>(value)));
   }
-  if (value.kind == KR_DEVICE && unbox<Device>(value) != trace_.device) {
+  if (value.kind == KR_KIND_DEVICE && unbox<Device>(value) != trace_.device) {
     refuse("it uses another device");
   }
-  const auto is_tensor = [](const kr_value& item) { return item.kind == KR_TENSOR; };
-  if (value.kind == KR_LIST && std::ranges::any_of(unbox<List<kr_value>>(value), is_tensor)) {
+  const auto is_tensor = [](const kr_value& item) { return item.kind == KR_KIND_TENSOR; };
+  if (value.kind == KR_KIND_LIST && std::ranges::any_of(unbox<List<kr_value>>(value), is_tensor)) {
     refuse("it has tensors in a list of mixed kinds");
   }
-  if (value.kind != KR_TENSOR_LIST) {
+  if (value.kind != KR_KIND_TENSOR_LIST) {
     return Term::constant(value);
   }
   Term list = Term::list({});

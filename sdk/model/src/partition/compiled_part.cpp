@@ -20,9 +20,9 @@ using Values = std::vector<Value>;
 kr_value* slots_of(Values& values) { return reinterpret_cast<kr_value*>(values.data()); }
 
 bool has_type(const kr_value& value, const Type& type, Device device) {
-  if (value.kind != KR_TENSOR || type.kind != KR_TENSOR) {
-    return value.kind != KR_TENSOR && type.kind != KR_TENSOR &&
-           (value.kind != KR_NONE || type.kind == KR_NONE);
+  if (value.kind != KR_KIND_TENSOR || type.kind != KR_KIND_TENSOR) {
+    return value.kind != KR_KIND_TENSOR && type.kind != KR_KIND_TENSOR &&
+           (value.kind != KR_KIND_NONE || type.kind == KR_KIND_NONE);
   }
   const Tensor& tensor = unbox<Tensor>(value);
   if (!tensor || tensor.device() != device ||

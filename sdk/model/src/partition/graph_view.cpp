@@ -62,7 +62,7 @@ const kr_graph_value* GraphView::define(VariableId id) {
     value.dtype = tensor.dtype;
     value.ndim = tensor.ndim;
     value.sizes = tensor.sizes;
-  } else if (value.kind == KR_TENSOR && variable.type.dtype && variable.type.sizes) {
+  } else if (value.kind == KR_KIND_TENSOR && variable.type.dtype && variable.type.sizes) {
     std::vector<int64_t>& sizes = sizes_.emplace_back();
     sizes.reserve(variable.type.sizes->size());
     for (const Expression& size : *variable.type.sizes) {

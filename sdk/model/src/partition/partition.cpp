@@ -140,7 +140,7 @@ class Partitioner {
     call.callback = make_part(graph_of(graph_, std::move(open_), view.inputs(), outputs), compiled,
                               offer_.device());
     const VariableId tuple = graph_.add({.name = text("part_", graph_.variables.size())});
-    graph_.variables[tuple].type.kind = KR_LIST;
+    graph_.variables[tuple].type.kind = KR_KIND_LIST;
     call.outputs = {tuple};
     Node unpack{.kind = NodeKind::unpack, .inputs = {{tuple}}, .outputs = outputs};
     unpack.site = call.site;

@@ -20,26 +20,26 @@ const Arithmetic* arithmetic_for(std::string_view target) {
   return nullptr;
 }
 
-// KR_NONE for a tag that is not that of a symbolic number.
+// KR_KIND_NONE for a tag that is not that of a symbolic number.
 kr_kind symbolic_kind(std::string_view tag) {
   if (tag == "as_sym_int") {
-    return KR_INT;
+    return KR_KIND_INT;
   }
   if (tag == "as_sym_bool") {
-    return KR_BOOLEAN;
+    return KR_KIND_BOOL;
   }
-  return tag == "as_sym_float" ? KR_FLOAT : KR_NONE;
+  return tag == "as_sym_float" ? KR_KIND_FLOAT : KR_KIND_NONE;
 }
 
-// KR_NONE for a tag that is not that of a list which may hold variables.
+// KR_KIND_NONE for a tag that is not that of a list which may hold variables.
 kr_kind list_kind(std::string_view tag) {
   if (tag == "as_tensors" || tag == "as_optional_tensors") {
-    return KR_TENSOR_LIST;
+    return KR_KIND_TENSOR_LIST;
   }
   if (tag == "as_sym_ints" || tag == "as_sym_bools") {
-    return KR_INT_LIST;
+    return KR_KIND_INT_LIST;
   }
-  return tag == "as_sym_floats" ? KR_FLOAT_LIST : KR_NONE;
+  return tag == "as_sym_floats" ? KR_KIND_FLOAT_LIST : KR_KIND_NONE;
 }
 
 // The name that an argument gives to a variable, if it does.
@@ -47,7 +47,7 @@ const std::string* name_in(JsonView choice) {
   if (choice.key() == "as_tensor") {
     return &choice["name"].string();
   }
-  if (symbolic_kind(choice.key()) != KR_NONE && choice.choice().key() == "as_name") {
+  if (symbolic_kind(choice.key()) != KR_KIND_NONE && choice.choice().key() == "as_name") {
     return &choice.choice().string();
   }
   return nullptr;
@@ -96,7 +96,7 @@ VariableId BlockReader::define(JsonView argument) {
     return define_tensor(*name);
   }
   Type type{.kind = symbolic_kind(choice.key())};
-  if (type.kind == KR_INT) {
+  if (type.kind == KR_KIND_INT) {
     if (const std::optional<JsonView> formula = source_["sym_int_values"].find(*name)) {
       type.value = context_.types.size(*formula);
     }
@@ -135,16 +135,16 @@ VariableId BlockReader::use(JsonView argument) {
   if (tag == "as_name") {
     return find(choice.string());
   }
-  if (symbolic_kind(tag) != KR_NONE || tag == "as_optional_tensor") {
+  if (symbolic_kind(tag) != KR_KIND_NONE || tag == "as_optional_tensor") {
     return use(choice);
   }
-  if (list_kind(tag) != KR_NONE) {
+  if (list_kind(tag) != KR_KIND_NONE) {
     return use_list(choice);
   }
   if (tag == "as_device") {
     if (!context_.device) {
-      context_.device =
-          context_.add({.name = "device", .type = {.kind = KR_DEVICE}, .origin = Origin::device});
+      context_.device = context_.add(
+          {.name = "device", .type = {.kind = KR_KIND_DEVICE}, .origin = Origin::device});
     }
     return *context_.device;
   }
@@ -299,7 +299,7 @@ void BlockReader::add_call(Node node, Arguments outputs) {
 
 VariableId BlockReader::add_copy(VariableId source, std::optional<DType> dtype) {
   const Type& original = context_.graph.variables[source].type;
-  const VariableId copy = context_.add({.type = {.kind = KR_TENSOR,
+  const VariableId copy = context_.add({.type = {.kind = KR_KIND_TENSOR,
                                                  .dtype = dtype ? dtype : original.dtype,
                                                  .dim_order = original.dim_order}});
   Node node{

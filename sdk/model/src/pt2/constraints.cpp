@@ -48,7 +48,8 @@ class Sources {
       }
       source.dim = dim;
       label += text(".shape[", dim, "]");
-    } else if (type.kind != KR_INT && type.kind != KR_FLOAT && type.kind != KR_BOOLEAN) {
+    } else if (type.kind != KR_KIND_INT && type.kind != KR_KIND_FLOAT &&
+               type.kind != KR_KIND_BOOL) {
       return {};
     }
     for (size_t i = 0; i < guard.symbols.size(); ++i) {

@@ -87,7 +87,7 @@ class SignatureReader {
     if (variable.name.empty()) {
       damaged("an input has no name");
     }
-    if (variable.type.kind == KR_TENSOR && !variable.type.dtype) {
+    if (variable.type.kind == KR_KIND_TENSOR && !variable.type.dtype) {
       fail(ErrorKind::unsupported, "input '", printable(variable.name),
            "' has a dtype that is not supported, such as an 8-bit float");
     }

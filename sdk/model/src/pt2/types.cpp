@@ -123,7 +123,7 @@ Type TypeReader::tensor(JsonView meta) {
   if (sizes.size() > KR_MAX_DIMS) {
     damaged("'", meta.key(), "' has more than ", KR_MAX_DIMS, " dimensions");
   }
-  Type type{.kind = KR_TENSOR, .dtype = find_dtype(meta["dtype"].integer())};
+  Type type{.kind = KR_KIND_TENSOR, .dtype = find_dtype(meta["dtype"].integer())};
   type.dim_order = dim_order(meta, sizes);
   type.sizes = std::move(sizes);
   return type;

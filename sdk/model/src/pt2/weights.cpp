@@ -26,7 +26,7 @@ WeightReader::WeightReader(const files::ZipArchive& archive, std::string folder)
   }
   const files::Pickled table = files::read_torch_save(archive.nested(checkpoint));
   for (size_t i = 0; i < table.keys.size(); ++i) {
-    if (table.keys[i].leaf.kind() == KR_STRING && table.items[i].leaf.is_tensor()) {
+    if (table.keys[i].leaf.kind() == KR_KIND_STRING && table.items[i].leaf.is_tensor()) {
       checkpoint_.emplace(table.keys[i].leaf.as<std::string_view>(), table.items[i].leaf.tensor());
     }
   }

@@ -135,34 +135,34 @@ Datum Datum::new_resource(std::unique_ptr<Resource> resource) {
 
 Datum Datum::from(const kr_value& value) {
   switch (value.kind) {
-    case KR_NONE:
+    case KR_KIND_NONE:
       return {};
-    case KR_BOOLEAN:
+    case KR_KIND_BOOL:
       return value.as.integer != 0;
-    case KR_INT:
-    case KR_DTYPE:
+    case KR_KIND_INT:
+    case KR_KIND_DTYPE:
       return value.as.integer;
-    case KR_FLOAT:
+    case KR_KIND_FLOAT:
       return value.as.real;
-    case KR_DEVICE:
+    case KR_KIND_DEVICE:
       return Device(value.as.device);
-    case KR_TENSOR:
+    case KR_KIND_TENSOR:
       return unbox<Tensor>(value);
-    case KR_STRING:
+    case KR_KIND_STRING:
       return unbox<std::string_view>(value);
-    case KR_INT_LIST:
+    case KR_KIND_INT_LIST:
       return list_from(value.as.ints, value.size, std::identity());
-    case KR_FLOAT_LIST:
+    case KR_KIND_FLOAT_LIST:
       return list_from(value.as.reals, value.size, std::identity());
-    case KR_TENSOR_LIST:
+    case KR_KIND_TENSOR_LIST:
       return list_from(unbox<TensorList>(value).data(), value.size, std::identity());
     default:
-      return list_from(detail::expect(value, KR_LIST).as.items, value.size, from);
+      return list_from(detail::expect(value, KR_KIND_LIST).as.items, value.size, from);
   }
 }
 
 void Datum::drop(kr_kind kind, int64_t address) noexcept {
-  if (kind == KR_TENSOR) {
+  if (kind == KR_KIND_TENSOR) {
     api().tensor_release(reinterpret_cast<kr_tensor*>(address));
     return;
   }

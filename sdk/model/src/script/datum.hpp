@@ -14,12 +14,12 @@
 namespace keyrail::script {
 
 enum class Kind : kr_kind {
-  none = KR_NONE,
-  boolean = KR_BOOLEAN,
-  integer = KR_INT,
-  real = KR_FLOAT,
-  device = KR_DEVICE,
-  tensor = KR_TENSOR,
+  none = KR_KIND_NONE,
+  boolean = KR_KIND_BOOL,
+  integer = KR_KIND_INT,
+  real = KR_KIND_FLOAT,
+  device = KR_KIND_DEVICE,
+  tensor = KR_KIND_TENSOR,
   string = 64,
   list,
   tuple,
@@ -101,7 +101,7 @@ class Datum {
   /// A bool, an int or a float.
   bool is_number() const { return is(Kind::integer) || is(Kind::real) || is(Kind::boolean); }
   /// Whether `raw` is a value of the ABI.
-  bool is_abi_value() const { return raw_.kind <= KR_TENSOR; }
+  bool is_abi_value() const { return raw_.kind <= KR_KIND_TENSOR; }
   const kr_value& raw() const { return raw_; }
   /// The address of what it shares, a tensor included. NULL for the other kinds.
   const void* identity() const { return is_counted() ? raw_.as.string : nullptr; }
@@ -128,12 +128,12 @@ class Datum {
  private:
   Datum(Kind kind, Counted* adopted);
 
-  bool is_counted() const { return raw_.kind >= KR_TENSOR; }
+  bool is_counted() const { return raw_.kind >= KR_KIND_TENSOR; }
   Counted* counted() const { return reinterpret_cast<Counted*>(raw_.as.integer); }
   // Field by field: copying a whole value just after its fields were stored stalls the processor.
   void take(Datum& other) {
     raw_.as.integer = other.raw_.as.integer;
-    raw_.kind = std::exchange(other.raw_.kind, KR_NONE);
+    raw_.kind = std::exchange(other.raw_.kind, KR_KIND_NONE);
   }
   static void drop(kr_kind kind, int64_t address) noexcept;
 
@@ -216,7 +216,7 @@ size_t checked_length(size_t length);
 size_t deeper(size_t depth);
 
 /// A copy for the ABI. A list of tensors, ints or floats becomes that kind of list, and any other
-/// list or tuple a KR_LIST. Fails for a dict, an object or a resource.
+/// list or tuple a KR_KIND_LIST. Fails for a dict, an object or a resource.
 Value to_value(const Datum& datum);
 
 /// Whether it is a value of that type, through and through. An empty list is one of any item type.

@@ -319,57 +319,57 @@ std::string to_text(const Type& type) {
 kr_kind kind_of(const Type& type) {
   switch (type.kind()) {
     case TypeKind::boolean:
-      return KR_BOOLEAN;
+      return KR_KIND_BOOL;
     case TypeKind::integer:
-      return KR_INT;
+      return KR_KIND_INT;
     case TypeKind::real:
-      return KR_FLOAT;
+      return KR_KIND_FLOAT;
     case TypeKind::string:
-      return KR_STRING;
+      return KR_KIND_STRING;
     case TypeKind::tensor:
-      return KR_TENSOR;
+      return KR_KIND_TENSOR;
     case TypeKind::device:
-      return KR_DEVICE;
+      return KR_KIND_DEVICE;
     case TypeKind::tuple:
-      return KR_LIST;
+      return KR_KIND_LIST;
     case TypeKind::list:
       switch (type.part(0).kind()) {
         case TypeKind::integer:
-          return KR_INT_LIST;
+          return KR_KIND_INT_LIST;
         case TypeKind::real:
-          return KR_FLOAT_LIST;
+          return KR_KIND_FLOAT_LIST;
         case TypeKind::tensor:
-          return KR_TENSOR_LIST;
+          return KR_KIND_TENSOR_LIST;
         default:
-          return KR_LIST;
+          return KR_KIND_LIST;
       }
     default:
-      return KR_NONE;
+      return KR_KIND_NONE;
   }
 }
 
 Type type_of(const kr_value& constant) {
   switch (constant.kind) {
-    case KR_BOOLEAN:
+    case KR_KIND_BOOL:
       return TypeKind::boolean;
-    case KR_INT:
-    case KR_DTYPE:
+    case KR_KIND_INT:
+    case KR_KIND_DTYPE:
       return TypeKind::integer;
-    case KR_FLOAT:
+    case KR_KIND_FLOAT:
       return TypeKind::real;
-    case KR_DEVICE:
+    case KR_KIND_DEVICE:
       return TypeKind::device;
-    case KR_TENSOR:
+    case KR_KIND_TENSOR:
       return TypeKind::tensor;
-    case KR_STRING:
+    case KR_KIND_STRING:
       return TypeKind::string;
-    case KR_INT_LIST:
+    case KR_KIND_INT_LIST:
       return Type::list(TypeKind::integer);
-    case KR_FLOAT_LIST:
+    case KR_KIND_FLOAT_LIST:
       return Type::list(TypeKind::real);
-    case KR_TENSOR_LIST:
+    case KR_KIND_TENSOR_LIST:
       return Type::list(TypeKind::tensor);
-    case KR_LIST: {
+    case KR_KIND_LIST: {
       std::vector<Type> items(constant.size);
       std::transform(constant.as.items, constant.as.items + constant.size, items.begin(), type_of);
       return Type::list(items.empty() ? TypeKind::tensor : Type::either(items));

@@ -150,9 +150,9 @@ std::optional<TypeKind> find_type_kind(std::string_view name);
 std::string to_text(const Type& type);
 void append(std::string& out, const std::same_as<Type> auto& type) { out += to_text(type); }
 
-/// The kind in which a host sees such a value, or KR_NONE if there is no one kind.
+/// The kind in which a host sees such a value, or KR_KIND_NONE if there is no one kind.
 kr_kind kind_of(const Type& type);
-/// The type of a constant. An empty KR_LIST is a List[Tensor].
+/// The type of a constant. An empty KR_KIND_LIST is a List[Tensor].
 Type type_of(const kr_value& constant);
 
 }  // namespace keyrail::script

@@ -213,7 +213,7 @@ class Flow {
 
   void visit_call(const Node& node) {
     for (const model::Input& input : node.inputs) {
-      const bool is_list = (node.op->arguments[input.position]->kinds >> KR_TENSOR & 1U) == 0;
+      const bool is_list = (node.op->arguments[input.position]->kinds >> KR_KIND_TENSOR & 1U) == 0;
       if (reads_matrices(node)) {
         multiplied_.push_back(at(input.variable));
       }

@@ -61,7 +61,7 @@ class ConstantReader {
 
   void write(const PickleObject& object, std::string& display, size_t depth) {
     check_depth(depth);
-    text_ += object.value.kind() == KR_STRING ? object.value.raw().size : 0;
+    text_ += object.value.kind() == KR_KIND_STRING ? object.value.raw().size : 0;
     if (++count_ > files::max_pickle_values || text_ > files::max_pickle_text) {
       files::fail_pickle_size();
     }

@@ -2,12 +2,12 @@
 
 int main(void) {
   const kr_api* kr = kr_get_api();
-  kr_value device = {.kind = KR_DEVICE};
+  kr_value device = {.kind = KR_KIND_DEVICE};
   EXPECT(kr->find_device("acme", &device.as.device) == KR_OK);
 
   /* What is copied to the device comes back. */
   kr_value on_host = floats((float[]){-1, 2, -3}, 3);
-  const kr_value float32 = {.kind = KR_DTYPE, .as.integer = KR_FLOAT32};
+  const kr_value float32 = {.kind = KR_KIND_DTYPE, .as.integer = KR_FLOAT32};
   kr_value x = {0};
   EXPECT(call("aten::to.device", (kr_value[]){on_host, device, float32}, 3, &x) == KR_OK);
   EXPECT(x.as.tensor->device.backend == device.as.device.backend);

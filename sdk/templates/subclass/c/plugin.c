@@ -10,9 +10,10 @@ static uint32_t type;
 /* NULL for a value that has none. */
 static const kr_value* unit_of(const kr_value* value) {
   const kr_field* fields = NULL;
-  const size_t count = value->kind == KR_TENSOR ? subclass->metadata(value->as.tensor, &fields) : 0;
+  const size_t count =
+      value->kind == KR_KIND_TENSOR ? subclass->metadata(value->as.tensor, &fields) : 0;
   for (size_t i = 0; i < count; ++i) {
-    if (strcmp(fields[i].name, "unit") == 0 && fields[i].value.kind == KR_STRING) {
+    if (strcmp(fields[i].name, "unit") == 0 && fields[i].value.kind == KR_KIND_STRING) {
       return &fields[i].value;
     }
   }
@@ -42,7 +43,7 @@ static kr_status wrap(void* state, const kr_call* call, const kr_value* args, kr
   const kr_status status = subclass->as_subclass(args[0].as.tensor, type, &unit, 1, &wrapped);
   if (status == KR_OK) {
     kr->value_release(&results[0]); /* The caller may have offered a destination. */
-    results[0] = (kr_value){.kind = KR_TENSOR, .as.tensor = wrapped};
+    results[0] = (kr_value){.kind = KR_KIND_TENSOR, .as.tensor = wrapped};
   }
   return status;
 }

@@ -1,7 +1,7 @@
 #include "expect.h"
 
 static kr_value wrap(kr_value x, const char* unit) {
-  const kr_value name = {.kind = KR_STRING, .size = strlen(unit), .as.string = unit};
+  const kr_value name = {.kind = KR_KIND_STRING, .size = strlen(unit), .as.string = unit};
   kr_value wrapped = {0};
   EXPECT(call("acme::wrap", (kr_value[]){x, name}, 2, &wrapped) == KR_OK);
   return wrapped;

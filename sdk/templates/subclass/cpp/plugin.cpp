@@ -9,7 +9,7 @@ namespace {
 kr::TensorType type;
 
 std::optional<std::string_view> unit_of(const kr_value& value) {
-  if (value.kind != KR_TENSOR) {
+  if (value.kind != KR_KIND_TENSOR) {
     return std::nullopt;
   }
   const kr::Tensor& tensor = kr::Tensor::borrow(value.as.tensor);

@@ -7,18 +7,18 @@ namespace {
 
 void append_key(std::string& key, const kr_value& value) {
   append_bytes(key, value.kind);
-  if (value.kind > KR_TENSOR) {
+  if (value.kind > KR_KIND_TENSOR) {
     append_bytes(key, value.size);
   }
-  if (value.kind == KR_STRING) {
+  if (value.kind == KR_KIND_STRING) {
     key += unbox<std::string_view>(value);
-  } else if (value.kind == KR_INT_LIST || value.kind == KR_FLOAT_LIST) {
+  } else if (value.kind == KR_KIND_INT_LIST || value.kind == KR_KIND_FLOAT_LIST) {
     key.append(value.as.string, value.size * sizeof(int64_t));
-  } else if (value.kind == KR_LIST) {
+  } else if (value.kind == KR_KIND_LIST) {
     for (const kr_value& item : unbox<List<kr_value>>(value)) {
       append_key(key, item);
     }
-  } else if (value.kind != KR_NONE && value.kind != KR_DEVICE) {
+  } else if (value.kind != KR_KIND_NONE && value.kind != KR_KIND_DEVICE) {
     append_bytes(key, value.as.integer);
   }
 }
@@ -47,7 +47,7 @@ bool always_reads_layout(Operator op) {
 
 std::optional<double> number_at(const TracedCall& call, size_t i) {
   const Term& term = call.arguments[i];
-  if (term.kind != KR_INT && term.kind != KR_FLOAT && term.kind != KR_BOOLEAN) {
+  if (term.kind != KR_KIND_INT && term.kind != KR_KIND_FLOAT && term.kind != KR_KIND_BOOL) {
     return std::nullopt;
   }
   return term.value.as<Scalar>().to<double>();
@@ -55,7 +55,7 @@ std::optional<double> number_at(const TracedCall& call, size_t i) {
 
 std::vector<int64_t> ints_at(const TracedCall& call, size_t i) {
   const Value& value = call.arguments[i].value;
-  if (value.kind() == KR_INT) {
+  if (value.kind() == KR_KIND_INT) {
     return {value.as<int64_t>()};
   }
   return value.is_none() ? std::vector<int64_t>() : value.as<std::vector<int64_t>>();

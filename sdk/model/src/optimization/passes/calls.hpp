@@ -20,7 +20,7 @@ inline TensorId tensor_at(const TracedCall& call, size_t i) {
   return call.arguments[i].is_tensor() ? call.arguments[i].tensor() : no_tensor;
 }
 inline bool is_none_at(const TracedCall& call, size_t i) {
-  return call.arguments[i].kind == KR_NONE;
+  return call.arguments[i].kind == KR_KIND_NONE;
 }
 /// A bool counts as 0 or 1.
 std::optional<double> number_at(const TracedCall& call, size_t i);

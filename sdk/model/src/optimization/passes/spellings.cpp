@@ -26,9 +26,9 @@ TensorId convolution(Editor& editor, const TracedCall& call) {
   };
   const Dims zeros = Dims::filled(kernel.length(), 0);
   const Dims dilation = spread(5);
-  Dims padding = given[4].kind == KR_STRING ? zeros : spread(4);
+  Dims padding = given[4].kind == KR_KIND_STRING ? zeros : spread(4);
   for (size_t i = 0;
-       given[4].kind == KR_STRING && string_at(call, 4) == "same" && i < kernel.size(); ++i) {
+       given[4].kind == KR_KIND_STRING && string_at(call, 4) == "same" && i < kernel.size(); ++i) {
     const int64_t total = dilation[i] * (kernel[i] - 1);
     if (total % 2 != 0) {
       return no_tensor;

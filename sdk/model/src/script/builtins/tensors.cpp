@@ -83,7 +83,8 @@ Datum device_of(const Datum& given, Args a) {
 
 Datum convert(const Datum& tensor, const Datum& device, const Datum& dtype, bool copies) {
   static const Operator to("aten::to.dtype_layout");
-  const Value type = dtype.is_none() ? Value() : detail::integer_value(KR_DTYPE, dtype.integer());
+  const Value type =
+      dtype.is_none() ? Value() : detail::integer_value(KR_KIND_DTYPE, dtype.integer());
   return to.call(tensor.tensor(), type, std::nullopt, device.raw(), std::nullopt, false, copies);
 }
 

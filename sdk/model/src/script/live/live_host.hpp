@@ -52,7 +52,7 @@ class Fields {
 };
 
 inline bool is_none(const kr_tree& tree) {
-  return tree.kind == KR_STRUCTURE_LEAF && tree.value.kind == KR_NONE;
+  return tree.kind == KR_STRUCTURE_LEAF && tree.value.kind == KR_KIND_NONE;
 }
 
 }  // namespace keyrail::script

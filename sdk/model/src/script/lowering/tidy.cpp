@@ -80,13 +80,13 @@ class Sweep {
 
   bool fold_list(const Node& node) {
     if (node.kind != NodeKind::list || uses_[node.outputs[0]] != Use::by_operators ||
-        graph_.variables[node.outputs[0]].type.kind != KR_INT_LIST) {
+        graph_.variables[node.outputs[0]].type.kind != KR_KIND_INT_LIST) {
       return false;
     }
     std::vector<int64_t> items;
     for (const model::Input& input : node.inputs) {
       const Value& item = graph_.variables[input.variable].value;
-      if (item.kind() != KR_INT) {
+      if (item.kind() != KR_KIND_INT) {
         return false;
       }
       items.push_back(item.as<int64_t>());

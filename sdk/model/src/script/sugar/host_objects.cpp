@@ -143,7 +143,7 @@ SugarPtr sugar_of(Builder& builder, const HostObject& object) {
   switch (object.kind) {
     case HostKind::constant: {
       Term term = builder.constant(Datum::from(object.value.raw()), type_of(object.value.raw()));
-      term.is_dtype = object.value.kind() == KR_DTYPE;
+      term.is_dtype = object.value.kind() == KR_KIND_DTYPE;
       return sugar_of(std::move(term));
     }
     case HostKind::expression: {

@@ -47,14 +47,14 @@ kr::Tensor copied(const kr::Tensor& tensor, kr::Device target) {
 }
 
 kr::Value copied(const kr::Value& value, kr::Device target) {
-  if (value.kind() == KR_TENSOR_LIST) {
+  if (value.kind() == KR_KIND_TENSOR_LIST) {
     auto tensors = value.as<std::vector<kr::Tensor>>();
     for (kr::Tensor& tensor : tensors) {
       tensor = copied(tensor, target);
     }
     return kr::TensorList(tensors);
   }
-  if (value.kind() == KR_DEVICE) {
+  if (value.kind() == KR_KIND_DEVICE) {
     return target;
   }
   return value.is_tensor() ? kr::Value(copied(value.tensor(), target)) : value;
