@@ -24,6 +24,7 @@ test: with-tests
 # `make lint PATHS=core` checks a part. It builds first because sources include generated headers.
 lint: with-tests
 	@cmake/install-dependencies.sh lint
+	python3 .ci/clang_tidy_test.py --quiet
 	python3 .ci/lint.py $(PATHS)
 
 # Compares with PyTorch. `make parity PYTEST_ARGS='-k resnet18'` runs a part.
