@@ -7,6 +7,10 @@ option(KEYRAIL_BUILD_TESTS "Build the test suites" ${PROJECT_IS_TOP_LEVEL})
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(BuildSettings)
 include(KeyrailPlugin)
+include(Licences)
+
+# Each component is a package: see cmake/packing.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME keyrail)
 
 # Every plugin in the tree, and the least that runs a model.
 add_custom_target(plugins)
@@ -26,6 +30,7 @@ if(SKBUILD)
 else()
   add_subdirectory(sdk/python EXCLUDE_FROM_ALL)
 endif()
+add_subdirectory(cmake/packing)
 
 # `make parity` needs these and `deferred`, but none of the test suites.
 add_subdirectory(tests/parity/primitives_only EXCLUDE_FROM_ALL)

@@ -3,10 +3,12 @@
 DIGIT ?= 3
 DIGITS := apps/examples/digits
 GPU_CHECK := tests/plugins/backends/cuda/check
+PACKING_PYTHON := cmake/set-up-python.sh cmake/packing/requirements.txt
 PYTHON ?= python3
 
 .PHONY: all demo test lint parity parity-all bench bench-models clean configure with-python with-tests
 .PHONY: gpu-check gpu-bundle gpu-parts
+.PHONY: packages check-packages check-built-packages check-bare-root
 .NOTPARALLEL:
 
 # A release build, with the command at build/bin/keyrail.
@@ -70,6 +72,23 @@ gpu-parts: with-python
 	@cmake/install-dependencies.sh build test
 	cmake --preset release -DKEYRAIL_BUILD_TESTS=ON
 	cmake --build build --target gpu_check_parts
+
+# Wheels, archives and .deb files, in build/packages.
+packages: with-python all
+	@cmake/install-dependencies.sh packing
+	python="$$($(PACKING_PYTHON))" && "$$python" cmake/packing/pack.py build
+
+# Installs and uses each. It also installs the present commit with pip, which is a whole new build.
+check-packages: packages
+	python="$$($(PACKING_PYTHON))" && "$$python" -m pytest tests/packages $(PYTEST_ARGS)
+
+check-built-packages:
+	$(MAKE) check-packages PYTEST_ARGS='-k "not from_git" $(PYTEST_ARGS)'
+
+# In a bare Debian 12: installs the packages, then runs `make demo` and `make test`. It needs root.
+check-bare-root: packages
+	@cmake/install-dependencies.sh bare-root
+	tests/packages/bare_root/check.sh packages source
 
 clean:
 	rm -rf build

@@ -4,7 +4,7 @@
 set -eu
 
 usage() {
-  echo "usage: $0 {build|python|test|bench|counting|lint|opencl|rocm|venv}..." >&2
+  echo "usage: $0 {build|python|test|bench|counting|lint|opencl|rocm|packing|bare-root|venv}..." >&2
   exit 2
 }
 
@@ -25,6 +25,8 @@ packages_for() {
     opencl) echo ocl-icd-opencl-dev pocl-opencl-icd ;;
     rocm) echo hipcc libamdhip64-dev rocm-device-libs ;;
     counting) echo valgrind ;;
+    packing) echo dpkg-dev file git ;;
+    bare-root) echo debootstrap debian-archive-keyring git ;;
     venv) echo python3-venv ;;
     *) usage ;;
   esac

@@ -3,6 +3,12 @@ find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(minizip REQUIRED IMPORTED_TARGET minizip)
+# Many systems have zlib but not minizip, so the library carries it where it can.
+find_library(KEYRAIL_MINIZIP_ARCHIVE libminizip.a HINTS ${minizip_LIBRARY_DIRS})
+if(KEYRAIL_MINIZIP_ARCHIVE)
+  set_target_properties(PkgConfig::minizip PROPERTIES
+                        INTERFACE_LINK_LIBRARIES "${KEYRAIL_MINIZIP_ARCHIVE};ZLIB::ZLIB")
+endif()
 
 # The objects are a target of their own, so that tests can reach what the library hides.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)

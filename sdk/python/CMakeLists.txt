@@ -63,7 +63,17 @@ add_custom_command(
 add_custom_target(keyrail_python ALL DEPENDS ${stubs})
 add_dependencies(keyrail_python keyrail_cpu)
 
-if(SKBUILD)
-  install(TARGETS keyrail_extension DESTINATION .)
-  install(FILES ${stubs} DESTINATION .)
+# For wheels alone: in any other build, an installation leaves this folder out.
+install(TARGETS keyrail_extension DESTINATION .)
+install(FILES ${stubs} DESTINATION .)
+
+set(nanobind_root "${nanobind_DIR}/..")
+keyrail_install_licence(nanobind "${nanobind_root}/../nanobind-*.dist-info/licenses/LICENSE")
+# nanobind's hash table has its licence only at the top of its headers.
+set(header "${nanobind_root}/ext/robin_map/include/tsl/robin_map.h")
+if(EXISTS "${header}")
+  file(READ "${header}" text)
+  string(REGEX REPLACE "#ifndef.*" "" text "${text}")
+  file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/robin_map.txt" "${text}")
 endif()
+keyrail_install_licence(robin_map "${CMAKE_CURRENT_BINARY_DIR}/robin_map.txt")

@@ -31,6 +31,11 @@ if(NOT KEYRAIL_CUDNN_INCLUDE_DIR)
   list(APPEND sources "${gpu_folder}/platform/no_convolution_library.cpp")
 endif()
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME keyrail-cuda)
+set(toolkit "${CUDAToolkit_BIN_DIR}/..")
+keyrail_install_licence(cudart "${toolkit}/EULA.txt" /usr/share/doc/cuda-cudart-*/copyright
+                        "${toolkit}/*/nvidia_cuda_runtime-*.dist-info/licenses/License.txt")
+
 keyrail_add_plugin(cuda SOURCES ${sources} "${gpu_folder}/platform/runtime.cpp" ${objects})
 target_include_directories(keyrail_cuda PRIVATE .)
 if(KEYRAIL_CUDNN_INCLUDE_DIR)

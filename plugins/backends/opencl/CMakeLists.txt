@@ -19,6 +19,7 @@ add_custom_command(OUTPUT "${embedded}" DEPENDS embed.cmake ${kernels} VERBATIM
                            -P "${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake")
 
 file(GLOB sources CONFIGURE_DEPENDS plugin.cpp runtime/*.cpp operators/*.cpp)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME keyrail-opencl)
 keyrail_add_plugin(opencl SOURCES ${sources} "${embedded}")
 target_include_directories(keyrail_opencl PRIVATE . "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(keyrail_opencl PRIVATE CL_TARGET_OPENCL_VERSION=120)

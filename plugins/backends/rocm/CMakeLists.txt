@@ -21,6 +21,10 @@ keyrail_compile_gpu_kernels(objects "${CMAKE_COMMAND}" -E env HIP_PLATFORM=amd
                             ${CMAKE_CXX_COMPILER_LAUNCHER} "${KEYRAIL_HIPCC}"
                             -fPIC -fvisibility=hidden ${targets})
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME keyrail-rocm)
+keyrail_install_licence(hip /usr/share/doc/libamdhip64-dev/copyright)
+keyrail_install_licence(rocm_device_libs /usr/share/doc/rocm-device-libs/copyright)
+
 keyrail_add_plugin(rocm SOURCES plugin.cpp "${gpu_folder}/platform/runtime.cpp"
                                 ${gpu_without_libraries} ${objects})
 target_include_directories(keyrail_rocm PRIVATE .)
