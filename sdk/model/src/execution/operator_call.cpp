@@ -108,13 +108,14 @@ void OperatorCall::set_constant(size_t position, const kr_value& constant) {
   preset_[position] = converted(constant, op_->arguments[position]->kinds, device_);
 }
 
-void OperatorCall::set_source(size_t position, Source source) {
+void OperatorCall::set_source(size_t position, ValueSource source) {
   operands_.push_back({position, op_->arguments[position]->kinds, source});
 }
 
-void OperatorCall::set_items(size_t position, std::vector<Source> items, const Datum* constants) {
+void OperatorCall::set_items(size_t position, std::vector<ValueSource> items,
+                             const Datum* constants) {
   const uint64_t kinds = op_->arguments[position]->kinds;
-  if (std::ranges::all_of(items, &Source::is_constant)) {
+  if (std::ranges::all_of(items, &ValueSource::is_constant)) {
     Scratch scratch;
     const auto at = [&](size_t i) -> const Datum& { return constants[items[i].index]; };
     preset_[position] = lists_.emplace_back(pack(items.size(), at, kinds, scratch, 0)).raw();

@@ -7,7 +7,7 @@ namespace keyrail::model {
 
 using script::Activation;
 using script::Datum;
-using script::Source;
+using script::ValueSource;
 
 class OperatorCall {
  public:
@@ -16,9 +16,9 @@ class OperatorCall {
 
   /// Borrows it.
   void set_constant(size_t position, const kr_value& constant);
-  void set_source(size_t position, Source source);
+  void set_source(size_t position, ValueSource source);
   /// A list that is gathered for each call, unless every item is a constant.
-  void set_items(size_t position, std::vector<Source> items, const Datum* constants);
+  void set_items(size_t position, std::vector<ValueSource> items, const Datum* constants);
   /// With no tensor to follow and no device, a factory would make its result on the host.
   void default_to_own_device();
   /// For a view: the operator for a first argument that is not contiguous. See Note [Strides].
@@ -31,9 +31,9 @@ class OperatorCall {
   struct Operand {
     size_t position;
     uint64_t kinds;
-    Source source = {};
+    ValueSource source = {};
     bool is_gathered = false;
-    std::vector<Source> items = {};
+    std::vector<ValueSource> items = {};
   };
 
   const kr_operator* op_;

@@ -12,7 +12,7 @@ namespace keyrail::model {
 namespace {
 
 using Registers = std::vector<Register>;
-using Sources = std::vector<Source>;
+using Sources = std::vector<ValueSource>;
 
 const char* copying_form(std::string_view op) {
   if (op == "aten::view" || op == "aten::_unsafe_view") {
@@ -23,8 +23,9 @@ const char* copying_form(std::string_view op) {
 
 Sources reading(const Registers& registers, bool takes) {
   Sources sources(registers.size());
-  std::ranges::transform(registers, sources.begin(),
-                         [&](Register index) { return Source{.index = index, .is_last = takes}; });
+  std::ranges::transform(registers, sources.begin(), [&](Register index) {
+    return ValueSource{.index = index, .is_last = takes};
+  });
   return sources;
 }
 
@@ -79,7 +80,7 @@ class Planner {
     Registers registers = reserve(ids.size());
     for (size_t i = 0; i < ids.size(); ++i) {
       if (graph_.variables[ids[i]].origin == Origin::computed) {
-        homes_[ids[i]] = Source{registers[i]};
+        homes_[ids[i]] = ValueSource{registers[i]};
       }
     }
     return registers;
@@ -93,7 +94,7 @@ class Planner {
     return variable.origin == Origin::device ? box(settings_.device) : value;
   }
 
-  Source use(VariableId given, Place place) {
+  ValueSource use(VariableId given, Place place) {
     const VariableId id = lives_.original(given);
     const Variable& variable = graph_.variables[id];
     if (is_constant_list(variable)) {
@@ -102,7 +103,7 @@ class Planner {
       return {.index = copy[0], .is_last = true};
     }
     if (!homes_[id]) {
-      homes_[id] = Source{static_cast<uint32_t>(plan_.constants.size()), true};
+      homes_[id] = ValueSource{static_cast<uint32_t>(plan_.constants.size()), true};
       plan_.constants.push_back(Datum::from(constant_of(variable)));
     }
     return {homes_[id]->index, homes_[id]->is_constant, lives_.ends_at(id, place)};
@@ -359,7 +360,7 @@ class Planner {
   const Settings& settings_;
   Lives lives_;
   /// For each variable, once it has one.
-  std::vector<std::optional<Source>> homes_;
+  std::vector<std::optional<ValueSource>> homes_;
   Plan plan_;
   Registers results_;
   Register next_ = 0;

@@ -50,7 +50,7 @@ struct Step {
   Action action;
   /// For a jump, the index of a step.
   uint32_t number = 0;
-  std::vector<Source> sources = {};
+  std::vector<ValueSource> sources = {};
   std::vector<Register> targets = {};
   /// The registers whose last use this is.
   std::vector<Register> dying = {};

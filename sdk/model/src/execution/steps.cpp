@@ -50,7 +50,7 @@ void set_slot(const Activation& values, const Step& step) {
 Data take_all(const Activation& values, const Step& step) {
   Data items;
   items.reserve(step.sources.size());
-  for (const Source source : step.sources) {
+  for (const ValueSource source : step.sources) {
     items.push_back(take(values, source));
   }
   return items;

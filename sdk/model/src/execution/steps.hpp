@@ -6,7 +6,7 @@
 namespace keyrail::model {
 
 /// Moves the value out where nothing else will read it.
-inline Datum take(const Activation& values, Source source) {
+inline Datum take(const Activation& values, ValueSource source) {
   if (source.is_last) {
     return std::move(values.registers[source.index]);
   }

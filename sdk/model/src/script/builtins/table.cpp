@@ -131,7 +131,7 @@ const Builtin* find_builtin(std::string_view name) {
 }
 
 Datum evaluate(const Builtin& builtin, std::span<const Datum> arguments) {
-  std::vector<Source> sources(arguments.size());
+  std::vector<ValueSource> sources(arguments.size());
   for (uint32_t i = 0; i < sources.size(); ++i) {
     sources[i] = {i, true};
   }

@@ -8,7 +8,7 @@
 namespace keyrail::script {
 
 /// Where a value is during a run.
-struct Source {
+struct ValueSource {
   uint32_t index = 0;
   bool is_constant = false;
   /// Nothing reads the register afterwards, so its value may be taken.
@@ -39,7 +39,7 @@ Device device_named(std::string_view name, Device own);
 
 /// What the sources of a graph's steps refer to.
 struct Activation {
-  const Datum& operator[](Source source) const {
+  const Datum& operator[](ValueSource source) const {
     return (source.is_constant ? constants : registers)[source.index];
   }
 
@@ -51,7 +51,7 @@ struct Activation {
 
 class Arguments {
  public:
-  Arguments(std::span<const Source> sources, const Activation& activation, Context& context,
+  Arguments(std::span<const ValueSource> sources, const Activation& activation, Context& context,
             const model::Node* node)
       : sources_(sources), activation_(activation), context_(context), node_(node) {}
 
@@ -72,7 +72,7 @@ class Arguments {
  private:
   [[noreturn]] void too_few() const;
 
-  std::span<const Source> sources_;
+  std::span<const ValueSource> sources_;
   Activation activation_;
   Context& context_;
   const model::Node* node_;
