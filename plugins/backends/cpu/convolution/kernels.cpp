@@ -21,7 +21,7 @@ std::unique_ptr<PreparedConvolution> prepare_fused(const Call& call, const Tenso
   const ConvolutionOperands operands{out, input, weight, scale, bias, residual};
   const ConvolutionOptions options{.window = {window[0], window[1]},
                                    .groups = groups,
-                                   .activation = activation_named(activation),
+                                   .activation = fused::activation_named(activation),
                                    .allows_winograd = true};
   if (out.numel() == 0 || (is_real_time && !PreparedConvolution::is_real_time(operands, options))) {
     return nullptr;

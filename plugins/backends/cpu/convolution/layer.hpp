@@ -4,7 +4,6 @@
 
 #include <keyrail/window.hpp>
 
-#include "dense/activation.hpp"
 #include "dense/product.hpp"
 
 namespace keyrail::cpu {

@@ -1,4 +1,4 @@
-// The activations of dense/activation.hpp, on vectors. Needs lanes-inl.hpp and math-inl.hpp.
+// The activations of <keyrail/fused.hpp>, on vectors. Needs lanes-inl.hpp and math-inl.hpp.
 
 namespace keyrail::cpu::HWY_NAMESPACE {
 

@@ -171,7 +171,7 @@ Terms fused_linear_terms(const Call& call) {
 Activation no_activation(const Call& /*call*/) { return Activation::none; }
 
 Activation fused_activation(const Call& call) {
-  return activation_named(call.arg<std::string_view>(4));
+  return fused::activation_named(call.arg<std::string_view>(4));
 }
 
 // addmm's `self` is a term as it is if it is a row or a whole matrix, and is not scaled.

@@ -1,10 +1,10 @@
 // The matrix product that matmul, convolution and attention are made of.
 #pragma once
 
+#include <keyrail/fused.hpp>
+
 #include <cstdint>
 #include <memory>
-
-#include "dense/activation.hpp"
 
 namespace keyrail {
 class Call;
@@ -12,6 +12,8 @@ class Tensor;
 }  // namespace keyrail
 
 namespace keyrail::cpu {
+
+using fused::Activation;
 
 class PackedCopy;
 

@@ -104,22 +104,27 @@ void cheap_unary_row(const Row& row) {
       row, [&](int64_t i) KEYRAIL_VECTOR_LAMBDA { return function(Whole::load(x + i)); }));
 }
 
+/// put_blocks for `function(a, b, numbers...)`, where a is an array and b an array or a number.
+template <auto function, class... Numbers>
+HWY_INLINE Row put_blocks_of_pairs(const Row& row, Numbers... numbers) {
+  const auto* const a = static_cast<const float*>(row.inputs[0]);
+  const auto* const b = static_cast<const float*>(row.inputs[1]);
+  const Vector first = splat(*b);
+  const auto with_number = [&](int64_t i) KEYRAIL_VECTOR_LAMBDA {
+    return function(Whole::load(a + i), first, numbers...);
+  };
+  const auto with_array = [&](int64_t i) KEYRAIL_VECTOR_LAMBDA {
+    return function(Whole::load(a + i), Whole::load(b + i), numbers...);
+  };
+  return row.steps[1] == 0 ? put_blocks<1>(row, with_number) : put_blocks<2>(row, with_array);
+}
+
 template <auto function>
 void cheap_binary_row(const Row& row) {
   if (row.count < quick_block || row.steps[0] == 0) {
     return binary_row<function>(row);
   }
-  const auto* const a = static_cast<const float*>(row.inputs[0]);
-  const auto* const b = static_cast<const float*>(row.inputs[1]);
-  const Vector first = splat(*b);
-  const auto with_number = [&](int64_t i) KEYRAIL_VECTOR_LAMBDA {
-    return function(Whole::load(a + i), first);
-  };
-  const auto with_array = [&](int64_t i) KEYRAIL_VECTOR_LAMBDA {
-    return function(Whole::load(a + i), Whole::load(b + i));
-  };
-  binary_row<function>(row.steps[1] == 0 ? put_blocks<1>(row, with_number)
-                                         : put_blocks<2>(row, with_array));
+  binary_row<function>(put_blocks_of_pairs<function>(row));
 }
 
 template <auto function>
@@ -140,18 +145,8 @@ void cheap_ternary_row(const Row& row) {
   if (row.count < quick_block || row.steps[0] == 0 || row.steps[2] != 0) {
     return ternary_row<function>(row);
   }
-  const auto* const a = static_cast<const float*>(row.inputs[0]);
-  const auto* const b = static_cast<const float*>(row.inputs[1]);
-  const Vector first = splat(*b);
-  const Vector c = splat(*static_cast<const float*>(row.inputs[2]));
-  const auto with_number = [&](int64_t i) KEYRAIL_VECTOR_LAMBDA {
-    return function(Whole::load(a + i), first, c);
-  };
-  const auto with_array = [&](int64_t i) KEYRAIL_VECTOR_LAMBDA {
-    return function(Whole::load(a + i), Whole::load(b + i), c);
-  };
-  ternary_row<function>(row.steps[1] == 0 ? put_blocks<1>(row, with_number)
-                                          : put_blocks<2>(row, with_array));
+  const Vector last = splat(*static_cast<const float*>(row.inputs[2]));
+  ternary_row<function>(put_blocks_of_pairs<function>(row, last));
 }
 
 template <auto function>
