@@ -153,9 +153,7 @@ Results call_with(Operator op, std::span<const Term> arguments, Device device,
   return op.call_boxed(values);
 }
 
-TensorId Trace::add_weight(const Tensor& weight, bool is_constant) {
-  return add({shape_of(weight), weight, is_constant});
-}
+TensorId Trace::add_weight(const Tensor& weight) { return add({shape_of(weight), weight}); }
 
 TracedCall Trace::infer(Operator op, std::vector<Term> arguments, const Site& site) {
   for (const kr_argument* formal : op.arguments().subspan(arguments.size())) {

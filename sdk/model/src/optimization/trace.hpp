@@ -23,10 +23,9 @@ inline constexpr TensorId no_tensor = UINT32_MAX;
 struct TracedTensor {
   /// On the meta device: its dtype, sizes, strides and offset.
   Tensor shape;
-  /// For a weight, which no call defines: the tensor itself, on the trace's device.
+  /// For a weight, which no call defines: the tensor itself, on the trace's device. In a finished
+  /// trace it has the same elements in every run, since those that may change have become inputs.
   Tensor weight = {};
-  /// Whether it is a weight that has the same elements in every run.
-  bool is_constant = false;
 };
 
 /// An argument or a result.
@@ -63,7 +62,7 @@ struct Trace {
     return static_cast<TensorId>(tensors.size() - 1);
   }
   /// Adds a tensor that is on the device, with a shape of its own.
-  TensorId add_weight(const Tensor& weight, bool is_constant);
+  TensorId add_weight(const Tensor& weight);
   /// Runs the operator on shapes, and adds its results to `tensors`. The call is for the caller to
   /// put among `calls`. Missing arguments take their defaults. Fails if the operator does.
   TracedCall infer(Operator op, std::vector<Term> arguments, const Site& site);

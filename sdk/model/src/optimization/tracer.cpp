@@ -3,6 +3,7 @@
 #include "execution/layout.hpp"
 #include "execution/rehearsal.hpp"
 #include "passes/calls.hpp"
+#include "replay.hpp"
 
 #include <keyrail/discovery.hpp>
 #include <keyrail/mode.hpp>
@@ -284,7 +285,7 @@ TensorId Tracer::adopt(const Tensor& tensor) {
   const Tensor shape = Tensor::over(memory, tensor.dtype(), tensor.sizes(), tensor.strides(),
                                     tensor.storage_offset());
   const bool is_literal = is_script_ && !tensor.is_constant();
-  const TensorId id = trace_.add({shape, tensor, is_literal || tensor.is_constant()});
+  const TensorId id = trace_.add({shape, tensor});
   if (!is_literal) {
     return id;
   }
@@ -302,19 +303,19 @@ const TracedCall& Tracer::append(TracedCall call) {
 }
 
 Results Tracer::evaluate(Operator op, std::span<const Term> arguments) {
-  std::unordered_map<TensorId, Tensor> values;
   std::set<size_t> needed;
   std::vector<std::span<const Term>> waiting{arguments};
   const auto need = [&](TensorId id) {
     const TracedTensor& tensor = trace_.tensors[id];
     const auto maker = makers_.find(id);
-    if (is_written(id) || (maker == makers_.end() && !tensor.is_constant) ||
+    const bool is_constant =
+        tensor.weight && (literals_.contains(id) || tensor.weight.is_constant());
+    if (is_written(id) || (maker == makers_.end() && !is_constant) ||
         (maker != makers_.end() && (tensor.shape.numel() > max_evaluated_elements ||
                                     trace_.calls[maker->second].op.is(KR_OP_RANDOM)))) {
       refuse("what it does depends on the elements of a tensor");
     }
     if (maker == makers_.end()) {
-      values[id] = tensor.weight;
       read_.insert(id);
     } else if (needed.insert(maker->second).second) {
       waiting.emplace_back(trace_.calls[maker->second].arguments);
@@ -323,32 +324,17 @@ Results Tracer::evaluate(Operator op, std::span<const Term> arguments) {
   while (!waiting.empty()) {
     const std::span<const Term> terms = waiting.back();
     waiting.pop_back();
-    for (const Term& term : terms) {
-      for (const TensorId id : term.tensors) {
-        if (id != no_tensor) {
-          need(id);
-        }
-      }
-    }
+    for_each_tensor(terms, need);
   }
   if (!op.name().starts_with("aten::") || op.name() == "aten::sym_storage_offset" ||
       std::ranges::any_of(op.results(), holds_tensors)) {
     refuse("its results are not all tensors");
   }
 
-  const auto value_of = [&](TensorId id) { return values.at(id); };
-  for (const size_t index : needed) {
-    const TracedCall& call = trace_.calls[index];
-    const Results results = call_with(call.op, call.arguments, trace_.device, value_of);
-    for (size_t i = 0; i < results.size(); ++i) {
-      const Term& result = call.results[i];
-      for (size_t k = 0; k < result.tensors.size(); ++k) {
-        values[result.tensors[k]] =
-            result.is_tensor() ? results.tensor(i) : unbox<TensorList>(results[i])[k];
-      }
-    }
-  }
-  return call_with(op, arguments, trace_.device, value_of);
+  std::vector<const TracedCall*> calls(needed.size());
+  std::ranges::transform(needed, calls.begin(), [&](size_t index) { return &trace_.calls[index]; });
+  const auto values = replay(trace_, calls, arguments);
+  return call_with(op, arguments, trace_.device, [&](TensorId id) { return values.at(id); });
 }
 
 bool Tracer::is_weight(const Tensor& tensor) const {
@@ -388,7 +374,7 @@ Tracer::Result Tracer::finish() && {
     if (!tensor.weight || literals_.contains(id)) {
       continue;
     }
-    if (tensor.is_constant && !is_written(id)) {
+    if (tensor.weight.is_constant() && !is_written(id)) {
       result.constants.push_back(tensor.weight);
       continue;
     }
@@ -396,7 +382,6 @@ Tracer::Result Tracer::finish() && {
       refuse("what it does depends on the elements of a weight that it writes");
     }
     result.state.push_back(std::exchange(tensor.weight, {}));
-    tensor.is_constant = false;
     trace_.inputs.push_back(id);
   }
   result.is_written.reserve(trace_.inputs.size());

@@ -39,7 +39,7 @@ struct Survey {
       uint64_t sum = 0;
       bool has_only_weights = true;
       for_each_tensor(call.arguments, [&](TensorId id) {
-        if (trace.tensors[id].is_constant && counted.insert(id).second) {
+        if (trace.tensors[id].weight && counted.insert(id).second) {
           all_weight_bytes += weight_bytes[id] = trace.shape(id).nbytes();
         }
         sum += weight_bytes[id];

@@ -100,7 +100,7 @@ TensorId Editor::emit_changed(const TracedCall& origin,
 }
 
 TensorId Editor::add_constant(const Tensor& value) {
-  const TensorId id = trace_.add_weight(value, true);
+  const TensorId id = trace_.add_weight(value);
   learn_tensors();
   return id;
 }
@@ -120,7 +120,7 @@ void Editor::learn_tensors() {
   while (facts_.size() < trace_.tensors.size()) {
     const auto id = static_cast<TensorId>(facts_.size());
     Facts& facts = facts_.emplace_back(Facts{&memories_[trace_.memory(id)]});
-    if (trace_.tensors[id].is_constant) {
+    if (trace_.tensors[id].weight) {
       facts.constant_depth = 0;
     }
   }

@@ -1,5 +1,7 @@
 #include "evaluation.hpp"
 
+#include "optimization/replay.hpp"
+
 #include <keyrail/aten.hpp>
 
 #include <map>
@@ -39,33 +41,8 @@ Recipe::Recipe(const Editor& editor, TensorId goal) : trace_(editor.trace()), go
 }
 
 Tensor Recipe::evaluate() const {
-  std::unordered_map<TensorId, Tensor> values;
-  std::unordered_map<TensorId, uint32_t> uses = {{goal_, 1}};
-  for (const TensorId id : weights_) {
-    values[id] = trace_.tensors[id].weight;
-  }
-  for (const TracedCall* call : calls_) {
-    for_each_tensor(call->arguments, [&](TensorId id) { ++uses[id]; });
-  }
-  for (const TracedCall* call : calls_) {
-    const Results results = call_with(call->op, call->arguments, trace_.device,
-                                      [&](TensorId id) { return values.at(id); });
-    for (size_t i = 0; i < results.size(); ++i) {
-      const Term& term = call->results[i];
-      for (size_t k = 0; k < term.tensors.size(); ++k) {
-        if (uses.contains(term.tensors[k])) {
-          values[term.tensors[k]] =
-              term.is_tensor() ? results.tensor(i) : unbox<TensorList>(results[i])[k];
-        }
-      }
-    }
-    for_each_tensor(call->arguments, [&](TensorId id) {
-      if (--uses[id] == 0) {
-        values.erase(id);
-      }
-    });
-  }
-  return values.at(goal_).to(trace_.device);
+  const Term wanted[] = {Term::of(goal_)};
+  return replay(trace_, calls_, wanted).at(goal_).to(trace_.device);
 }
 
 std::string Recipe::key() const {

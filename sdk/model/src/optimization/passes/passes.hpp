@@ -7,8 +7,7 @@
 namespace keyrail::model {
 
 /// Runs the passes. Afterwards `trace.tensors` may have entries that nothing uses, and
-/// `trace.inputs` is as it was. The result is right only until a weight that was marked
-/// `is_constant` is written.
+/// `trace.inputs` is as it was. The result is right only until a weight is written.
 void optimize(Trace& trace, Folds& folds);
 
 }  // namespace keyrail::model

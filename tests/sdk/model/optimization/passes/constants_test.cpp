@@ -38,7 +38,7 @@ TEST_CASE("some calls are never folded") {
     CHECK(s.after({fold}, {s("add.Tensor", {x, s("rand", {IntList{2}})})}) == "rand add");
   }
   SUBCASE("one that reads state") {
-    const TensorId state = s.weight(Tensor::of<float>({1, 2}), false);
+    const TensorId state = s.input(Tensor::of<float>({1, 2}));
     CHECK(s.after({fold}, {s("add.Tensor", {x, s("neg", {state})})}) == "neg add");
   }
   SUBCASE("one whose result is written") {

@@ -17,18 +17,13 @@ Tensor varied(IntList sizes, double low, size_t seed) {
   return Tensor::of<float>(elements, sizes);
 }
 
-// The outputs, then the inputs, then the weights that may change.
+// The outputs, then the inputs.
 std::vector<Tensor> run(const Trace& trace, const std::vector<Tensor>& inputs) {
   std::vector<Tensor> values(trace.tensors.size());
   std::vector<TensorId> seen = trace.outputs;
   seen.insert(seen.end(), trace.inputs.begin(), trace.inputs.end());
   for (TensorId id = 0; id < values.size(); ++id) {
-    const passes::TracedTensor& tensor = trace.tensors[id];
-    values[id] = tensor.weight;
-    if (tensor.weight && !tensor.is_constant) {
-      values[id] = kr::clone(tensor.weight);
-      seen.push_back(id);
-    }
+    values[id] = trace.tensors[id].weight;
   }
   for (size_t i = 0; i < inputs.size(); ++i) {
     values[trace.inputs[i]] = kr::clone(inputs[i]);
@@ -85,9 +80,7 @@ TensorId Sketch::input(const Tensor& value) {
   return trace.inputs.emplace_back(trace.add({passes::shape_of(value)}));
 }
 
-TensorId Sketch::weight(const Tensor& value, bool is_constant) {
-  return trace.add_weight(value, is_constant);
-}
+TensorId Sketch::weight(const Tensor& value) { return trace.add_weight(value); }
 
 TensorId Sketch::operator()(const char* op, std::initializer_list<Argument> arguments) {
   trace.calls.push_back(

@@ -22,7 +22,7 @@ class Sketch {
   TensorId input(IntList sizes, double low = -2);
   TensorId weight(IntList sizes, double low = -2);
   TensorId input(const Tensor& value);
-  TensorId weight(const Tensor& value, bool is_constant = true);
+  TensorId weight(const Tensor& value);
 
   /// Calls "aten::" + `op`, and gives its first result.
   TensorId operator()(const char* op, std::initializer_list<Argument> arguments);

@@ -25,7 +25,7 @@ TEST_CASE("a write stays if anything else can see it") {
     CHECK(s.after({remove_unseen_writes}, {s("relu_", {x})}) == "neg relu_");
   }
   SUBCASE("the next run") {
-    const TensorId state = s.weight(Tensor::of<float>({-1, 1}), false);
+    const TensorId state = s.input(Tensor::of<float>({-1, 1}));
     CHECK(s.after({remove_unseen_writes}, {s("relu_", {state})}) == "neg relu_");
   }
   SUBCASE("an older view") {
