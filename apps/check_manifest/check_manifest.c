@@ -1,5 +1,5 @@
 /* Fails a plugin's build unless the loader accepts its manifest, and that names its library. */
-#include <keyrail/keyrail.h>
+#include <keyrail/inspect.h>
 
 #include <limits.h>
 #include <stdio.h>
@@ -20,13 +20,18 @@ static int names_the_library(const Check* check, const char* library_path) {
          strcmp(library_path + check->folder_length, check->library_name) == 0;
 }
 
-static void judge(void* user, const kr_plugin_info* plugin) {
+static void judge(void* user, const kr_manifest_info* manifest) {
   Check* check = user;
+  const kr_plugin_info* plugin = manifest->plugin;
   char path[PATH_MAX];
   if (realpath(plugin->manifest_path, path) == NULL || strcmp(path, check->manifest) != 0) {
     return;
   }
   check->seen = 1;
+  for (size_t i = 0; i < manifest->unknown_keys.count; ++i) {
+    fprintf(stderr, "warning: %s: this Keyrail ignores the key \"%s\"\n", path,
+            manifest->unknown_keys.items[i]);
+  }
   if (plugin->status == KR_PLUGIN_INVALID) {
     fprintf(stderr, "error: %s: %s\n", path, plugin->reason);
   } else if (!names_the_library(check, plugin->library_path)) {
@@ -52,8 +57,9 @@ int main(int argc, char** argv) {
   memcpy(folder, check.manifest, check.folder_length);
 
   const kr_api* kr = kr_get_api();
+  const kr_inspect_api* inspect = kr->extension(KR_INSPECT_EXTENSION);
   if (kr->ignore_environment() != KR_OK || kr->add_search_folder(folder) != KR_OK ||
-      kr->list_plugins(judge, &check) != KR_OK) {
+      inspect->list_manifests(judge, &check) != KR_OK) {
     fprintf(stderr, "error: %s\n", kr->last_error()->message);
   } else if (!check.seen) {
     fprintf(stderr, "error: %s: a manifest's name is NAME.keyrail.json\n", check.manifest);

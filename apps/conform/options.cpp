@@ -19,7 +19,7 @@ Options:
   --seed N          Draw other sizes and values (default: 0)
   --cases N         The cases for each kernel and dtype (default: 48)
   --sample N        Run one in N of the kernels' cases
-  --timeout N       The seconds after which a case has hung (default: 60)
+  --timeout SECONDS How long a case may take before it has hung (default: 60)
   --strict          Fail if a kernel could not be checked
   --perf            Also time each kernel on a large case, beside the host
   --verbose         List every case, and every failure
@@ -102,14 +102,19 @@ Options parse_options(int argc, char** argv) {
   }
   known.push_back({});
 
-  for (int index = 0, found = 0; (found = getopt_long(argc, argv, ":h", known.data(), &index)) >= 0;
-       index = 0) {
+  for (int index = 0, found = 0, word = 1;
+       (found = getopt_long(argc, argv, "+:h", known.data(), &index)) >= 0;
+       index = 0, word = optind) {
     if (found == ':') {
       refuse(text(argv[optind - 1], " needs a value"));
     }
     if (found == '?') {
       refuse(text("there is no option ",
                   optopt != 0 ? text('-', static_cast<char>(optopt)) : text(argv[optind - 1])));
+    }
+    // getopt takes abbreviations, which a later release's options could make ambiguous.
+    if (found == 0 && !std::string_view(argv[word]).substr(2).starts_with(known[index].name)) {
+      refuse(text("there is no option ", argv[word]));
     }
     if (known[index].has_arg == no_argument) {
       *flags[index].second = true;

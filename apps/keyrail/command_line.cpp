@@ -75,8 +75,8 @@ void add_model(CLI::App& command, std::string& model) {
       ->required();
 }
 
-void add_method(CLI::App& command, std::string& method) {
-  add_text(command, "--method", "NAME", method, "The model's method (default: forward)");
+CLI::Option* add_method(CLI::App& command, std::string& method) {
+  return add_text(command, "--method", "NAME", method, "The model's method (default: forward)");
 }
 
 void add_device(CLI::App& command, std::string& device) {
@@ -250,7 +250,7 @@ class Parser {
         ->type_name("ARG")
         ->allow_extra_args(false)
         ->needs(model);
-    add_method(ops, options.method);
+    add_method(ops, options.method)->needs(model);
 
     CLI::App& one = add_one("inspect", "Show all that one plugin holds and needs", inspect);
     add_text(one, "PLUGIN", "", options.subject, "Its name, or the path of its manifest")

@@ -39,13 +39,13 @@ Json fallbacks_as_json() {
   std::vector<Json> items;
   items.reserve(found.size());
   for (const FallbackInfo& entry : found) {
-    items.push_back(Json::object({{"name", entry.op.name()},
+    items.push_back(Json::object({{"operator", entry.op.name()},
                                   {"schema", entry.op.schema()},
                                   {"device", entry.device.name()},
                                   {"dtypes", dtypes_as_json(entry.dtypes)},
                                   {"reason", entry.reason},
                                   {"calls", entry.calls},
-                                  {"total_ms", 1000 * entry.seconds},
+                                  {"time_ms", 1000 * entry.seconds},
                                   {"bytes", entry.bytes}}));
   }
   return Json::array(items);

@@ -1,5 +1,6 @@
 #include "session.hpp"
 
+#include "environment.hpp"
 #include "fallback_report.hpp"
 #include "inspector/prober.hpp"
 #include "results.hpp"
@@ -8,15 +9,11 @@
 #include <keyrail/tensor_files.hpp>
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace keyrail::cli {
 namespace {
 
-bool environment_sets_modes() {
-  const char* modes = std::getenv("KEYRAIL_MODES");
-  return modes != nullptr && *modes != '\0';
-}
+bool environment_sets_modes() { return !modes_in_environment().empty(); }
 
 // The model's own errors at run time do not name its file.
 [[noreturn]] void fail_in(const std::string& model, const Error& error,

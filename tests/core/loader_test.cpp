@@ -85,7 +85,9 @@ TEST_CASE("a broken manifest is listed with its line and cause") {
   CHECK(fault_of(manifest_for("x", "\"provides\": {},\n\"host_device\": \"cpu\"")) ==
         Contains("line 5: \"host_device\""));
   CHECK(fault_of(replaced(good, "good", std::string(100000, 'a'))) == Contains("longer than"));
-  CHECK(fault_of(replaced(good, "\"devices\"", "\"device\"")) == Contains("has none of the keys"));
+  CHECK(fault_of(manifest_for("x", R"("provides": {"modes": ["m"]},
+      "options": {"m": {"speed": {"choices": ["slow"], "default": "fast"}}})")) ==
+        Contains("line 5: \"options.m.speed.default\": is not among the choices: slow"));
   CHECK(fault_of("") == "is empty");
   CHECK(fault_of("[]") == Contains("line 1"));
   CHECK(fault_of(std::string(100000, '[')) == Contains("nest more than 32 deep"));

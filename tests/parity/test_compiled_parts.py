@@ -25,7 +25,7 @@ def test_a_partly_compiled_model_matches_pytorch(model, keyrail_run, tmp_path):
     keyrail_run(folder / "default.pt2", inputs, "-o", outputs, "--mode", logging, device="tiles")
 
     assert relative_difference(outputs, folder / "first.out.safetensors") <= TOLERANCE
-    calls = [json.loads(line)["op"] for line in log.read_text().splitlines()]
+    calls = [json.loads(line)["operator"] for line in log.read_text().splitlines()]
     # In these two, no linear layer follows another directly.
     assert calls.count("compiled::part") == linear_layers_in(folder / "default.pt2") > 0
     assert "aten::addmm" not in calls

@@ -13,18 +13,18 @@ Json as_json(const Options& options, const Summary& summary) {
     if (verdict.kind == Verdict::Kind::failed) {
       failures.push_back(Json::object({{"case", step.name},
                                        {"call", step.description},
-                                       {"problem", verdict.detail},
+                                       {"reason", verdict.detail},
                                        {"command", command_for(options, step.name)}}));
     } else if (verdict.device_seconds > 0) {
       timing = Json::object({{"call", step.description},
-                             {"device_us", verdict.device_seconds * 1e6},
-                             {"host_us", verdict.host_seconds * 1e6},
+                             {"device_ms", verdict.device_seconds * 1e3},
+                             {"reference_ms", verdict.host_seconds * 1e3},
                              {"bytes", static_cast<uint64_t>(verdict.bytes)}});
     }
   }
   Json::Members members = {{"name", summary.subject.name},
                            {"status", name_of(summary.status)},
-                           {"note", summary.note},
+                           {"reason", summary.note},
                            {"passed", summary.passed},
                            {"failures", Json::array(failures)}};
   if (summary.subject.is_kernel()) {

@@ -131,7 +131,7 @@ Json as_json(const std::string& name, const Entry& entry, bool is_of_model) {
                            {"primitive", entry.op && entry.op->is(KR_OP_PRIMITIVE)},
                            {"route", name_of(entry.ways.front().route.kind)},
                            {"plugin", entry.ways.front().route.plugin},
-                           {"dtypes", Json::object(by_dtype)}};
+                           {"routes", Json::object(by_dtype)}};
   if (is_of_model) {
     uint64_t calls = 0;
     for (const Way& way : entry.ways) {

@@ -24,14 +24,14 @@ Verdict judge(const ManifestInfo& plugin, const InspectorOptions& options) {
   const bool has_other_fault = plugin.status == PluginStatus::unavailable &&
                                plugin.reason.find(plugin.library) == std::string::npos;
   if (!has_other_fault && access(plugin.library.c_str(), F_OK) != 0 && errno == ENOENT) {
-    // With no library to start, a probe only reads the manifest.
-    Verdict verdict{"", Prober(options.timeout).probe(plugin).warnings};
+    Verdict verdict{"", warnings_of_manifest(plugin)};
     verdict.warnings.push_back(
         text("its library ", plugin.library, " does not exist, so it was not checked"));
     return verdict;
   }
   if (options.no_probe) {
-    return {plugin.status == PluginStatus::unavailable ? plugin.reason : "", {}};
+    return {plugin.status == PluginStatus::unavailable ? plugin.reason : "",
+            warnings_of_manifest(plugin)};
   }
   const Probe probe = Prober(options.timeout).probe(plugin);
   return {probe.fault(), probe.warnings, true};

@@ -153,6 +153,14 @@ bool claims(const ManifestInfo& plugin, Provision what, std::string_view name) {
       plugin.claims, [&](const Claim& claim) { return claim.what == what && claim.name == name; });
 }
 
+std::vector<std::string> warnings_of_manifest(const ManifestInfo& plugin) {
+  std::vector<std::string> warnings(plugin.unknown_keys.size());
+  std::ranges::transform(plugin.unknown_keys, warnings.begin(), [](const std::string& key) {
+    return text("its manifest has the key \"", printable(key), "\", which this Keyrail ignores");
+  });
+  return warnings;
+}
+
 Json ProbedDevice::json() const {
   return Json::object({{"name", name},
                        {"status", status()},
@@ -179,6 +187,8 @@ const Probe& Prober::probe(const ManifestInfo& plugin) {
   if (result.is_fatal && finds_other_culprit(plugin)) {
     result = run_probe(plugin.manifest, seconds_);
   }
+  const std::vector<std::string> ignored = warnings_of_manifest(plugin);
+  result.warnings.insert(result.warnings.begin(), ignored.begin(), ignored.end());
   if (const std::string fault = result.fault(); !fault.empty()) {
     rule_out(plugin.manifest, fault);
   }

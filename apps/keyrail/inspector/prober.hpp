@@ -78,5 +78,7 @@ class Prober {
 /// Whether nothing is known against it, though it may be outranked.
 bool is_usable(const PluginInfo& plugin);
 bool claims(const ManifestInfo& plugin, Provision what, std::string_view name);
+/// What is said of its manifest alone. A probe's warnings start with these.
+std::vector<std::string> warnings_of_manifest(const ManifestInfo& plugin);
 
 }  // namespace keyrail::cli

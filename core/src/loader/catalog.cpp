@@ -243,9 +243,6 @@ Trial Catalog::try_plugin(const std::string& manifest) {
   const Plugin before = plugin;
   read_into(plugin, before.manifest.path);
   plugin.disabled.clear();
-  for (const std::string& key : plugin.manifest.unknown_keys) {
-    warn(join("its manifest has the key \"", key, "\", which this Keyrail ignores").c_str());
-  }
   if (plugin.usable()) {
     plugin.mismatches = &trial.mismatches;
     run_start(plugin);

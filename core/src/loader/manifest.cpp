@@ -101,29 +101,54 @@ void read_claims(const json& root, Manifest& manifest) {
   }
 }
 
-void read_options(const LocatedJson& file, Manifest& manifest) {
-  const json modes = file.root.value("options", json::object());
-  for (const auto& mode : modes.items()) {
-    if (!contains(manifest.provides[KR_PROVIDES_MODES], mode.key())) {
-      refuse(file, join("[options][", mode.key(), "]"), "this mode is not in provides.modes");
-    }
-    for (const auto& option : mode.value().items()) {
-      OptionSpec spec{option.key(), strings_at(option.value(), "choices"), std::nullopt};
-      spec.description = option.value().at("description");
-      if (option.value().contains("default")) {
-        spec.default_value = option.value().at("default").get<std::string>();
-      }
-      manifest.options[mode.key()].push_back(std::move(spec));
-    }
+// Keys that start with "$" are editors' and vendors', and never Keyrail's.
+void note_unknown(const std::string& prefix, const std::string& key, Manifest& manifest) {
+  if (!key.starts_with('$')) {
+    manifest.unknown_keys.push_back(prefix + key);
   }
 }
 
 void note_unknown_keys(const json& object, const json& rule, const std::string& prefix,
                        Manifest& manifest) {
   for (const auto& member : object.items()) {
-    // Editors read "$schema".
-    if (!rule.at("properties").contains(member.key()) && !member.key().starts_with('$')) {
-      manifest.unknown_keys.push_back(prefix + member.key());
+    if (!rule.at("properties").contains(member.key())) {
+      note_unknown(prefix, member.key(), manifest);
+    }
+  }
+}
+
+void read_options_of(const std::string& mode, const LocatedJson& file, Manifest& manifest) {
+  const json& rule = checker().source.at(
+      "/properties/options/additionalProperties/additionalProperties"_json_pointer);
+  const std::string prefix = join("options.", mode, ".");
+  for (const auto& option : file.root.at("options").at(mode).items()) {
+    const json& facts = option.value();
+    if (!facts.is_object() || option.key().starts_with('$')) {
+      note_unknown(prefix, option.key(), manifest);
+      continue;
+    }
+    note_unknown_keys(facts, rule, join(prefix, option.key(), "."), manifest);
+    OptionSpec spec{option.key(), strings_at(facts, "choices"), std::nullopt,
+                    facts.value("description", "")};
+    if (facts.contains("default")) {
+      spec.default_value = facts.at("default").get<std::string>();
+      if (!spec.choices.empty() && !contains(spec.choices, *spec.default_value)) {
+        refuse(file, join("[options][", mode, "][", spec.name, "][default]"),
+               join("is not among the choices: ", spec.choices));
+      }
+    }
+    manifest.options[mode].push_back(std::move(spec));
+  }
+}
+
+void read_options(const LocatedJson& file, Manifest& manifest) {
+  const json owners = file.root.value("options", json::object());
+  for (const auto& owner : owners.items()) {
+    // A later Keyrail may give options to more than modes.
+    if (owner.value().is_object() && contains(manifest.provides[KR_PROVIDES_MODES], owner.key())) {
+      read_options_of(owner.key(), file, manifest);
+    } else {
+      note_unknown("options.", owner.key(), manifest);
     }
   }
 }
@@ -134,18 +159,11 @@ void read_valid(const LocatedJson& file, Manifest& manifest) {
       !contains(manifest.provides[KR_PROVIDES_DEVICES], manifest.host_device)) {
     refuse(file, "[host_device]", "this device is not in provides.devices");
   }
-  if (!root.at("provides").empty() &&
-      std::none_of(provision_keys.begin(), provision_keys.end(),
-                   [&](const char* key) { return root.at("provides").contains(key); })) {
-    refuse(file, "[provides]",
-           join("has none of the keys ",
-                std::vector<std::string>(provision_keys.begin(), provision_keys.end())));
-  }
-  read_options(file, manifest);
   const json& schema = checker().source;
   note_unknown_keys(root, schema, "", manifest);
   note_unknown_keys(root.at("provides"), schema.at("properties").at("provides"), "provides.",
                     manifest);
+  read_options(file, manifest);
 
   const std::vector<std::string> abi = split(root.at("abi").get<std::string>(), '.');
   // Beside the file itself, so that a link to a manifest is enough to install a plugin.

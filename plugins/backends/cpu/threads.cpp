@@ -1,6 +1,7 @@
 #include "threads.hpp"
 
 #include <sched.h>
+#include <keyrail/api.hpp>
 
 #include <algorithm>
 #include <cstdio>
@@ -41,7 +42,7 @@ int processors_within_quota(int processors) {
 
 int find_default_thread_count() {
   constexpr long most_threads = 1024;
-  const char* const setting = std::getenv("OMP_NUM_THREADS");
+  const char* const setting = api().setting("OMP_NUM_THREADS");
   const long asked = setting != nullptr ? std::strtol(setting, nullptr, 10) : 0;
   return asked > 0 ? static_cast<int>(std::min(asked, most_threads))
                    : processors_within_quota(processor_count());

@@ -1,8 +1,8 @@
 #include "library.hpp"
 
-#include <dlfcn.h>
+#include <keyrail/api.hpp>
 
-#include <cstdlib>
+#include <dlfcn.h>
 
 namespace keyrail::cuda {
 
@@ -26,13 +26,13 @@ void* Library::address_of(const char* name) const {
 }
 
 bool is_allowed(std::string_view name) {
-  const char* const list = secure_getenv("KEYRAIL_CUDA_LIBRARIES");
+  const char* const list = api().setting("KEYRAIL_CUDA_LIBRARIES");
   return list == nullptr || text(',', list, ',').find(text(',', name, ',')) != std::string::npos;
 }
 
 bool allows_tf32() {
   static const bool is_on = [] {
-    const char* const set = secure_getenv("KEYRAIL_CUDA_TF32");
+    const char* const set = api().setting("KEYRAIL_CUDA_TF32");
     const std::string_view value = set != nullptr ? set : "";
     if (!value.empty() && value != "0" && value != "1") {
       fail(ErrorKind::value, "KEYRAIL_CUDA_TF32 must be 0 or 1, got \"", value, '"');

@@ -63,7 +63,7 @@ Json to_json(const kr_value& value) {
 }  // namespace
 
 JsonLine::JsonLine(const Call& call)
-    : members_{{"op", call.op().name()}, {"device", call.device().name()}} {
+    : members_{{"operator", call.op().name()}, {"device", call.device().name()}} {
   if (const kr_site* site = call.site()) {
     members_.insert(members_.end(),
                     {{"module", site->module_path}, {"file", site->file}, {"line", site->line}});

@@ -21,7 +21,7 @@ class TextLine {
   std::string place_;
 };
 
-/// {"op": "aten::softmax.int", "device": "cpu", "module": "head.softmax", "args": {...}, ...}
+/// {"operator": "aten::softmax.int", "device": "cpu", "module": "head", "args": {...}, ...}
 class JsonLine {
  public:
   explicit JsonLine(const Call& call);

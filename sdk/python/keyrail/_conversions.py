@@ -19,7 +19,7 @@ _CHANNELS_LAST_RANKS = {_types.channels_last: 4, _types.channels_last_3d: 5}
 
 @overridable
 def is_contiguous(
-    self: Tensor, memory_format: _types.memory_format = _types.contiguous_format
+    self: Tensor, *, memory_format: _types.memory_format = _types.contiguous_format
 ) -> bool:
     rank = _CHANNELS_LAST_RANKS.get(memory_format)
     if rank is None or self.ndim != rank:
@@ -56,12 +56,14 @@ def to(
     non_blocking = rest.pop(0) if rest else non_blocking
     copy = rest.pop(0) if rest else copy
 
-    keeps_layout = memory_format is None or memory_format is _types.preserve_format
+    keeps_layout = memory_format is _types.preserve_format
     if (
         not copy
         and _types.as_dtype(dtype) in (None, self.dtype)
         and (device is None or _types.device(device) == self.device)
-        and (keeps_layout or self.is_contiguous(memory_format or _types.contiguous_format))
+        and (
+            memory_format is None or keeps_layout or self.is_contiguous(memory_format=memory_format)
+        )
     ):
         return self
     return aten._to_copy(
@@ -70,7 +72,7 @@ def to(
 
 
 def caster(name: str, dtype: _types.dtype) -> Callable[..., Tensor]:
-    def cast(self: Tensor, memory_format: _types.memory_format | None = None) -> Tensor:
+    def cast(self: Tensor, *, memory_format: _types.memory_format | None = None) -> Tensor:
         return self.to(dtype=dtype, memory_format=memory_format)
 
     cast.__name__ = name

@@ -111,12 +111,12 @@ TEST_CASE("each flaw is caught, and the command that is printed finds it again")
     INFO(std::string(finding.flaw));
     const json failure = report_on(finding.flaw, finding.filter, 1, {"--seed", "5"})["failures"][0];
     CHECK(text_of(failure["call"]) == Contains(finding.call));
-    CHECK(text_of(failure["problem"]) == Contains(finding.problem));
+    CHECK(text_of(failure["reason"]) == Contains(finding.problem));
 
     const Outcome again = keyrail_command(words_of(failure["command"]), with_flaw(finding.flaw));
     CHECK(again.status == 1);
     CHECK(again.out.find(failure["call"]) != std::string::npos);
-    CHECK(again.out.find(failure["problem"]) != std::string::npos);
+    CHECK(again.out.find(failure["reason"]) != std::string::npos);
     CHECK(again.out.find(" 0 cases passed, 1 failed") != std::string::npos);
   }
 }
@@ -145,7 +145,7 @@ TEST_CASE("a crash, an exit or a hang fails its own case, and the rest still run
         report_on(flaw, "relu", 1, {"--cases", "20", "--timeout", hangs ? "3" : "60"});
     REQUIRE(relu["failures"].size() == 1);
     CHECK(relu["failures"][0]["case"] == "aten::relu/float32/9");
-    CHECK(text_of(relu["failures"][0]["problem"]) == Contains(cause));
+    CHECK(text_of(relu["failures"][0]["reason"]) == Contains(cause));
     CHECK(relu["passed"] == 19);
   }
 }
@@ -153,13 +153,13 @@ TEST_CASE("a crash, an exit or a hang fails its own case, and the rest still run
 TEST_CASE("a kernel that did not run is unchecked, which only --strict makes a failure") {
   const json declined = report_on("declines", "relu", 0);
   CHECK(declined["status"] == "unchecked");
-  CHECK(declined["note"] == "it declined every case");
+  CHECK(declined["reason"] == "it declined every case");
   CHECK(declined["passed"] == 0);
   report_on("declines", "relu", 1, {"--strict"});
 
   const json secret = report_on("has an operator that the host lacks", "secret", 0);
   CHECK(secret["status"] == "unchecked");
-  CHECK(text_of(secret["note"]) == Contains("no kernel on device \"cpu\""));
+  CHECK(text_of(secret["reason"]) == Contains("no kernel on device \"cpu\""));
 
   const json choosy = report_on("declines strides", "relu", 0, {"--strict"});
   CHECK(choosy["declined"] > 10);
@@ -217,8 +217,8 @@ TEST_CASE("--perf times a large case on both devices") {
   const json timing = report_on("none", "exp/*/timed", 0, {"--perf"})["timing"];
   CHECK(timing["call"] == "aten::exp(self=float32[4096, 1024])");
   CHECK(timing["bytes"] == 2 * 4096 * 1024 * 4);
-  CHECK(timing["device_us"] > 100);
-  CHECK(timing["host_us"] > 100);
+  CHECK(timing["device_ms"] > 0.1);
+  CHECK(timing["reference_ms"] > 0.1);
 }
 
 TEST_CASE("a terminal gets a bar of progress") {
@@ -235,6 +235,7 @@ TEST_CASE("wrong usage and devices that cannot be checked are errors that name t
   CHECK(failure_of({"conform", "--cases=0"}, 2) == Contains("from 1 to 100000, got \"0\""));
   CHECK(failure_of({"conform", "--device"}, 2) == Contains("--device needs a value"));
   CHECK(failure_of({"conform", "--what"}, 2) == Contains("there is no option --what"));
+  CHECK(failure_of({"conform", "--dev=cpu"}, 2) == Contains("there is no option --dev=cpu"));
   CHECK(failure_of({"conform", "cpu"}, 2) == Contains("\"cpu\" was not expected"));
   CHECK(failure_of({"conform", "--device", "tpu"}) == Contains("no plugin provides device"));
   CHECK(failure_of({"conform", "--device", "meta"}) == Contains("have no elements to check"));

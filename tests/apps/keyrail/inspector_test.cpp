@@ -1,6 +1,8 @@
 // inspect, explain, ops and validate on plugins that work, and the report of what fell back.
 #include "listings.hpp"
 
+#include <fstream>
+
 namespace {
 
 // The device "npu" has one kernel: aten::neg, for contiguous float32 tensors.
@@ -96,10 +98,41 @@ TEST_CASE_FIXTURE(WithNpu, "validate and doctor tell of keys that the loader ign
       "its manifest has the key \"provides.kernel\", which this Keyrail ignores"};
   const std::string typo = install(folder, "typo", misbehaving, changes);
   CHECK(json_of({"validate", typo}).at("warnings") == warnings);
+  CHECK(json_of({"validate", typo, "--no-probe"}).at("warnings") == warnings);
   CHECK(table_of({"doctor"}) == Contains("the key \"priorty\""));
 
   std::filesystem::remove(folder / "typo.so");
   CHECK(json_of({"validate", typo}).at("warnings").at(0) == warnings.at(0));
+}
+
+TEST_CASE_FIXTURE(WithNpu, "a later manifest loads, whatever it adds and however deep") {
+  const json logging = entry_named(json_of({"plugins", "--no-probe"}), "logging");
+  json later = json::parse(std::ifstream(logging.at("manifest").get<std::string>()));
+  later["library"] = logging.at("library");
+  later["priority"] = 1;
+  later["options"]["logging"]["format"]["default"] = "json";
+  json warnings;
+  const auto add = [&](const std::string& pointer, const json& value) {
+    later[json::json_pointer(pointer)] = value;
+    std::string key = pointer.substr(1);
+    std::ranges::replace(key, '/', '.');
+    warnings.push_back("its manifest has the key \"" + key + "\", which this Keyrail ignores");
+  };
+  add("/signature", {{"by", {1, nullptr}}});
+  add("/provides/formats", {{"onnx", true}});
+  add("/options/logging/format/since", 1.1);
+  add("/options/logging/strict", true);
+  add("/options/npu", {{"clock", {{"range", {1, 9}}}}});
+  add("/options/order", {"logging"});
+  later["options"]["logging"]["$comment"] = {{"by", "acme"}};
+
+  CHECK(json_of({"validate", folder.write("later.keyrail.json", later.dump())}).at("warnings") ==
+        warnings);
+  CHECK(outcome_of({"run", pt2("mlp"), "--mode", "logging"}).err.starts_with("{"));
+
+  const std::string only_new =
+      install(folder, "new", misbehaving, {{"provides", {{"formats", 1}}}});
+  CHECK(json_of({"validate", only_new, "--no-probe"}).at("valid").get<bool>());
 }
 
 TEST_CASE("doctor finds a misspelt mode in KEYRAIL_MODES") {
@@ -173,7 +206,7 @@ TEST_CASE_FIXTURE(WithNpu, "explain shows the path up to an error or a crash") {
 }
 
 TEST_CASE_FIXTURE(WithNpu, "ops gives the route of each dtype") {
-  const json dtypes = entry_named(json_of({"ops", "--device", "npu"}), "aten::neg").at("dtypes");
+  const json dtypes = entry_named(json_of({"ops", "--device", "npu"}), "aten::neg").at("routes");
   CHECK(text_at(dtypes, "float32") == "native");
   CHECK(text_at(dtypes, "int64") == "fallback");
   const Words table = lines_of(table_of({"ops", "aten::neg", "--device", "npu"}).c_str());
@@ -189,7 +222,7 @@ TEST_CASE_FIXTURE(WithNpu, "ops --model shows what a model's operators come down
   CHECK(text_at(linear, "route") == "decomposed");
   CHECK(linear.at("in_graph").get<bool>());
   const json product = entry_named(ops, "aten::bmm");
-  CHECK(product.at("dtypes") == json({{"float32", "fallback"}}));
+  CHECK(product.at("routes") == json({{"float32", "fallback"}}));
   CHECK(product.at("calls").get<int>() == 3);
   CHECK_FALSE(product.at("in_graph").get<bool>());
 
@@ -214,8 +247,8 @@ TEST_CASE_FIXTURE(WithNpu, "run and bench end with what fell back, and the kerne
   const json fallbacks =
       json_of({"bench", pt2("mlp"), "--device", "npu", "--runs", "2", "--fallback", "allow"})
           .at("fallbacks");
-  CHECK(entry_named(fallbacks, "aten::bmm").at("calls").get<int>() == 2 * 3);
+  CHECK(entry_named(fallbacks, "aten::bmm", "operator").at("calls").get<int>() == 2 * 3);
   CHECK(std::is_sorted(fallbacks.begin(), fallbacks.end(), [](const json& left, const json& right) {
-    return left.at("total_ms") > right.at("total_ms");
+    return left.at("time_ms") > right.at("time_ms");
   }));
 }

@@ -7,9 +7,9 @@
 
 using nlohmann::json;
 
-inline json entry_named(const json& listing, const std::string& name) {
+inline json entry_named(const json& listing, const std::string& name, const char* key = "name") {
   for (const json& entry : listing) {
-    if (entry.at("name") == name) {
+    if (entry.at(key) == name) {
       return entry;
     }
   }

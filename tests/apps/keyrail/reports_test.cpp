@@ -104,7 +104,7 @@ TEST_CASE("a file name that is not text stays data in both listings") {
 TEST_CASE("ops gives each operator's schema and route") {
   const json ops = json::parse(output_of({"ops", "--device", "cpu", "--json"}));
   json neg = entry_named(ops, "aten::neg");
-  neg.erase("dtypes");
+  neg.erase("routes");
   CHECK(neg == json::parse(R"json({
     "name": "aten::neg", "schema": "aten::neg(Tensor self) -> Tensor",
     "primitive": true, "route": "native", "plugin": "cpu"})json"));

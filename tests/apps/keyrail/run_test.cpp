@@ -128,7 +128,7 @@ TEST_CASE("modes are entered in the order given, so the last one's line ends las
       {"run", pt2("mlp"), "--mode", "logging:format=json", "--mode", "logging:format=text"});
   const Words log = lines_of(outcome.err);
   REQUIRE(log.size() >= 2);
-  CHECK(log[0].starts_with("{\"op\": "));
+  CHECK(log[0].starts_with("{\"operator\": "));
   CHECK(log[1].starts_with("[cpu] "));
 }
 

@@ -97,5 +97,8 @@ def test_a_wrong_manifest_fails_the_build_and_says_why(kit, tmp_path):
         assert complaint in kit.run("cmake", "--build", project / "build", status=1).stdout
         assert (project / "build/flawed.keyrail.json").read_text() == right
 
+    manifest.write_text(right.replace('"requires"', '"require"'))
+    assert 'ignores the key "require"' in kit.run("cmake", "--build", project / "build").stdout
+
     manifest.unlink()
     assert "needs a manifest" in kit.configure(project, project / "build", status=1).stderr

@@ -48,7 +48,11 @@ def test_a_tensor_describes_itself():
     assert x.device == keyrail.device("cpu")
     assert not x.is_contiguous()
     assert x.contiguous().is_contiguous()
-    assert keyrail.zeros(2, 4, 5, 3).permute(0, 3, 1, 2).is_contiguous(keyrail.channels_last)
+    assert (
+        keyrail.zeros(2, 4, 5, 3)
+        .permute(0, 3, 1, 2)
+        .is_contiguous(memory_format=keyrail.channels_last)
+    )
 
 
 def test_to_gives_the_tensor_itself_when_nothing_changes():

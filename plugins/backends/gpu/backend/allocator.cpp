@@ -1,15 +1,19 @@
 #include "backend/allocator.hpp"
 
+#include <keyrail/api.hpp>
 #include <keyrail/error.hpp>
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
+#include <string_view>
 
 namespace keyrail::gpu {
 
 uint64_t Allocator::block_size(uint64_t nbytes) {
-  static const bool is_exact = secure_getenv("KEYRAIL_GPU_EXACT_SIZES") != nullptr;
+  static const bool is_exact = [] {
+    const char* const setting = api().setting("KEYRAIL_GPU_EXACT_SIZES");
+    return setting != nullptr && std::string_view(setting) != "0";
+  }();
   // Above this, the waste could cost a large tensor its room.
   constexpr uint64_t max_step = uint64_t{64} << 20;
   const uint64_t step =

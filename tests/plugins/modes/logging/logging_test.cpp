@@ -103,7 +103,7 @@ TEST_CASE("a module's path stays data in both formats") {
   const std::string line = log_of({{"format", "json"}}, body);
   CHECK(line.find('\n') == line.size() - 1);
   CHECK(nlohmann::json::parse(line) == nlohmann::json::parse(R"({
-    "op": "aten::mul.Tensor", "device": "cpu",
+    "operator": "aten::mul.Tensor", "device": "cpu",
     "module": "block.\"0\"\n\u001b[2J\ufffd", "file": "net.py", "line": 12,
     "args": {"self": {"dtype": "float32", "sizes": [2, 3], "device": "cpu"}, "other": "-inf"},
     "results": [{"dtype": "float32", "sizes": [2, 3], "device": "cpu"}]})"));

@@ -71,7 +71,7 @@ def check_conformance(_folder):
     return run_together(
         {
             "keyrail conform": (CONFORM, {}),
-            "without cuBLAS and cuDNN": ([*CONFORM, *products], {"KEYRAIL_CUDA_LIBRARIES": ""}),
+            "without cuBLAS and cuDNN": ([*CONFORM, *products], {"KEYRAIL_CUDA_LIBRARIES": "none"}),
         }
     )
 
@@ -81,7 +81,10 @@ def check_kernels(_folder):
     return run_together(
         {
             "all kernels": ([SUITE], {}),
-            "without cuBLAS and cuDNN": ([SUITE, LIBRARY_CASES], {"KEYRAIL_CUDA_LIBRARIES": ""}),
+            "without cuBLAS and cuDNN": (
+                [SUITE, LIBRARY_CASES],
+                {"KEYRAIL_CUDA_LIBRARIES": "none"},
+            ),
             "with TF32": (tf32, {"KEYRAIL_CUDA_TF32": "1"}),
         }
     )
@@ -100,7 +103,7 @@ def check_with_sanitizer(_folder):
         "synccheck": ("synccheck", [SUITE, BARRIER_CASES]),
     }
     options = ["--error-exitcode=1", "--target-processes=all"]
-    settings = {"KEYRAIL_CUDA_LIBRARIES": "", "KEYRAIL_GPU_EXACT_SIZES": "1"}
+    settings = {"KEYRAIL_CUDA_LIBRARIES": "none", "KEYRAIL_GPU_EXACT_SIZES": "1"}
     return run_together(
         {
             name: ([sanitizer, f"--tool={tool}", *options, *command], settings)
