@@ -1,0 +1,1 @@
+"""Each reader gives a build's entries for one list."""
