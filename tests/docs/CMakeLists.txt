@@ -3,6 +3,8 @@
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 add_test(NAME guide_quotes
          COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/check_quotes.py")
+add_test(NAME guide_links
+         COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/check_links.py")
 add_test(NAME manifest_reference
          COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/check_manifest_keys.py")
 
