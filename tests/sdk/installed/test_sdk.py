@@ -1,6 +1,7 @@
 """What is installed, and building against it."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -21,6 +22,18 @@ def test_no_installed_file_leads_back_to_the_build_or_the_first_prefix(kit):
 def test_the_schema_is_installed(kit):
     name = "plugin-manifest.schema.json"
     assert (kit.prefix / "share/keyrail" / name).read_text() == (kit.source / name).read_text()
+
+
+def test_the_model_library_exports_what_its_headers_declare(kit):
+    headers = (kit.prefix / "include/keyrail" / name for name in ("model.h", "tensor_files.h"))
+    text = "".join(header.read_text() for header in headers)
+    library = kit.prefix / "lib/libkeyrail_model.so.1"
+    assert "soname: [libkeyrail_model.so.1]" in kit.run("readelf", "--dynamic", library).stdout
+
+    versions = dict(symbol.split("@@") for symbol in kit.exports(library) if "@@" in symbol)
+    assert {symbol for symbol in kit.exports(library) if "@@" not in symbol} == {*versions.values()}
+    public = {name for name, version in versions.items() if version != "KEYRAIL_PRIVATE"}
+    assert public == set(re.findall(r"KR_EXPORT [^(]*?(\w+)\(", text))
 
 
 def test_every_header_compiles(kit, tmp_path):
