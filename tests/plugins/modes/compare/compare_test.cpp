@@ -156,7 +156,7 @@ TEST_CASE("bad options are refused, and a failure to save does not hide the diff
   };
   const std::string report = report_on(lose_folder, {{"save", folder.path()}});
   CHECK(line_after(report, "the result ").starts_with("is 1 at [0], not -1"));
-  CHECK(line_after(report, "cannot save ").ends_with("No such file or directory"));
+  CHECK(line_after(report, "cannot save ").ends_with(folder.path() + "/ does not exist"));
 }
 
 TEST_CASE("replay refuses a file that is not a saved call, or is damaged") {
