@@ -19,8 +19,8 @@ READERS = {
     "python.txt": python_names.written_by_hand,
     "python-operators.txt": python_names.made_from_operators,
 }
-# A new operator is public by design, and needs no record before the next release.
-MAY_LAG = {"python-operators.txt"}
+# A new operator or plugin is public by design, so it needs no record until the next release.
+MAY_LAG = {"plugins.txt", "python-operators.txt"}
 
 BROKEN = """\
 This breaks programs that were written for an earlier release. Keep the old form working beside the
