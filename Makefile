@@ -16,8 +16,9 @@ all: configure
 	cmake --build build
 
 # Reads a handwritten digit, with logging on. `make demo DIGIT=7` picks another.
+# It reads ccache but does not fill it, which would add a tenth to the first build.
 demo: configure
-	cmake --build build --target demo_parts
+	CCACHE_READONLY=1 CCACHE_READONLY_DIRECT=1 cmake --build build --target demo_parts
 	@$(DIGITS)/demo.sh build/bin/keyrail '$(DIGIT)'
 
 test: with-tests
