@@ -84,8 +84,8 @@ class SignatureReader {
 const std::vector<const Builtin*>& all_builtins() {
   static const std::vector<const Builtin*> all = [] {
     std::vector<const Builtin*> sorted;
-    for (const auto& part : {number_builtins(), string_builtins(), container_builtins(),
-                             tensor_builtins(), environment_builtins()}) {
+    for (const auto& part : {number_builtins(), string_builtins(), sequence_builtins(),
+                             dict_builtins(), tensor_builtins(), environment_builtins()}) {
       std::ranges::transform(part, std::back_inserter(sorted), [](auto& one) { return &one; });
     }
     std::ranges::sort(sorted, {}, &Builtin::name);

@@ -89,7 +89,8 @@ Datum returning_none(const Arguments& arguments) {
 
 std::span<const Builtin> number_builtins();
 std::span<const Builtin> string_builtins();
-std::span<const Builtin> container_builtins();
+std::span<const Builtin> sequence_builtins();
+std::span<const Builtin> dict_builtins();
 std::span<const Builtin> tensor_builtins();
 std::span<const Builtin> environment_builtins();
 
