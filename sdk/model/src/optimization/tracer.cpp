@@ -2,10 +2,10 @@
 
 #include "execution/layout.hpp"
 #include "execution/rehearsal.hpp"
+#include "operator_traits.hpp"
 #include "passes/calls.hpp"
 #include "replay.hpp"
 
-#include <keyrail/discovery.hpp>
 #include <keyrail/mode.hpp>
 #include <keyrail/scope.hpp>
 
@@ -28,52 +28,6 @@ void require_plain(const Tensor& tensor) {
   if (tensor.raw()->keys != 0 || tensor.raw()->type != 0) {
     refuse("it has a tensor with names, a subclass or a backend's layout");
   }
-}
-
-bool holds_tensors(const kr_argument* formal) {
-  return (formal->kinds & (uint64_t{1} << KR_KIND_TENSOR | uint64_t{1} << KR_KIND_TENSOR_LIST)) !=
-         0;
-}
-
-const kr_value* find_argument(Operator op, std::span<const kr_value> args,
-                              std::initializer_list<std::string_view> names) {
-  for (size_t i = 0; i < args.size(); ++i) {
-    if (std::ranges::count(names, op.arguments()[i]->name) > 0) {
-      return &args[i];
-    }
-  }
-  return nullptr;
-}
-
-bool is_set(const kr_value* value) {
-  return value != nullptr && value->kind != KR_KIND_NONE &&
-         (value->kind > KR_KIND_FLOAT || unbox<Scalar>(*value).to<bool>());
-}
-
-// In training, norms write to their statistics and attention draws random numbers, though neither
-// schema says so.
-bool has_hidden_effect(Operator op, std::span<const kr_value> args) {
-  const kr_value* trains = find_argument(op, args, {"train", "training", "use_input_stats"});
-  if (trains != nullptr && !is_set(trains)) {
-    return false;
-  }
-  return (trains != nullptr && is_set(find_argument(op, args, {"running_mean", "running_var"}))) ||
-         is_set(find_argument(op, args, {"dropout", "dropout_p"}));
-}
-
-// Nothing says that another plugin's kernel for every device keeps away from elements.
-bool runs_foreign_kernel(Operator op, Device meta) {
-  return !op.name().starts_with("aten::") && route(op, meta).kind == RouteKind::any_device;
-}
-
-// The passes would find nothing to fuse in these, so their decompositions are traced.
-bool hides_layers(Operator op) {
-  return op.name() == "aten::_transformer_encoder_layer_fwd" ||
-         op.name() == "aten::_native_multi_head_attention";
-}
-
-bool reads_only_sizes(Operator op) {
-  return op.name().starts_with("aten::sym_") && op.name() != "aten::sym_storage_offset";
 }
 
 /// Tells whether a call gave other sizes or another storage to a tensor that it wrote.
