@@ -51,6 +51,18 @@ kr_status show_texts(kr_text_visitor visit, void* user, const auto& make_list) n
   });
 }
 
+// For what takes over a caller's data, and so must let go of that on any failure.
+template <class T>
+kr_status give_or_release(T** out, const auto& make, void (*release)(T*)) noexcept {
+  return shielded([&] {
+    T* made = make();
+    if (out == nullptr) {
+      release(made);
+    }
+    *required(out, "the out parameter") = made;
+  });
+}
+
 void set_plugin_keys(kr_key_set& set, kr_key_set keys, int on) {
   set = on != 0 ? set | (keys & KR_PLUGIN_KEYS) : set & ~(keys & KR_PLUGIN_KEYS);
 }
@@ -86,7 +98,8 @@ constexpr void add_storage(kr_api& api) {
   };
   api.storage_wrap = [](kr_device device, void* handle, uint64_t nbytes, uint32_t flags,
                         kr_deleter release, void* owner, kr_storage** out) {
-    return give(out, [&] { return wrap_storage(device, handle, nbytes, flags, release, owner); });
+    const auto wrap = [&] { return wrap_storage(device, handle, nbytes, flags, release, owner); };
+    return give_or_release(out, wrap, release_storage);
   };
   api.storage_retain = retain_storage;
   api.storage_release = release_storage;
@@ -169,7 +182,8 @@ constexpr void add_modes(kr_api& api) {
     return give(out, [&] { return create_mode(text_of(spec), list_of(options, count)); });
   };
   api.mode_wrap = [](const char* name, const kr_mode_instance* instance, kr_mode** out) {
-    return give(out, [&] { return wrap_mode(name, given(instance)); });
+    return give_or_release(
+        out, [&] { return wrap_mode(name, given(instance)); }, release_mode);
   };
   api.mode_retain = [](kr_mode* mode) {
     if (mode != nullptr) {
@@ -234,7 +248,11 @@ constexpr void add_discovery(kr_api& api) {
   };
   api.find_route = [](const kr_operator* op, kr_device device, kr_dtype_set dtypes, kr_route* out) {
     return shielded([&] {
-      write_sized(given(out), find_route(static_cast<const Operator&>(given(op)), device, dtypes));
+      if (!KR_HAS(kr_route, &given(out), plugin)) {
+        raise(KR_ERROR_VALUE, "a kr_route has the struct_size ", out->struct_size,
+              "; set it to sizeof(kr_route)");
+      }
+      write_sized(*out, find_route(static_cast<const Operator&>(given(op)), device, dtypes));
     });
   };
   api.load_plugin = [](const char* name) { return locked([&] { catalog().load(text_of(name)); }); };

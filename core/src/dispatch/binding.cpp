@@ -83,6 +83,9 @@ class Binding : public kr_binding {
     if (frame_.called().written != 0) {
       note_written_arguments(frame_);
     }
+    for (const kr_value& destination : destinations_.items()) {
+      note_write(*destination.as.tensor->storage);
+    }
     const Nested unseen(keys_before_choice | KR_KEY_DISPATCH_MODE);
     const Kernel& kernel = *frame_.kernel;
     check_served(frame_, kernel.plugin, frame_.invoke(kernel.plugin, kernel.def.run));

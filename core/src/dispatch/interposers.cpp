@@ -323,7 +323,7 @@ kr_status call_under_dispatch_mode(const Operator& op, const kr_value* args, kr_
 }
 
 kr_status proceed(const kr_call* call, const kr_value* args, kr_value* results) noexcept {
-  Visit* visit = Context::of(call).visit;
+  Visit* visit = call != nullptr ? Context::of(call).visit : nullptr;
   if (visit == nullptr) [[unlikely]] {
     return refuse_outside_handler();
   }
@@ -342,8 +342,12 @@ kr_status proceed(const kr_call* call, const kr_value* args, kr_value* results) 
 }
 
 kr_status decompose(const kr_call* call, const kr_value* args, kr_value* results) noexcept {
-  if (Context::of(call).visit == nullptr) {
+  if (call == nullptr || Context::of(call).visit == nullptr) {
     return refuse_outside_handler();
+  }
+  if ((args == nullptr && call->op->argument_count > 0) ||
+      (results == nullptr && call->op->result_count > 0)) {
+    return fail(KR_ERROR_VALUE, "a call's arguments or result slots are NULL");
   }
   Frame& outer = Context::of(call).visit->frame;
   if (outer.called().decomposition.function == nullptr) {

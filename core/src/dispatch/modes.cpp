@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <map>
 #include <memory>
+#include <new>
 #include <utility>
 #include <vector>
 
@@ -154,8 +155,15 @@ kr_mode* create_mode(std::string_view spec, std::span<const kr_option> options) 
 }
 
 kr_mode* wrap_mode(const char* name, const kr_mode_instance& instance) {
-  OwnedMode mode(new kr_mode());
-  mode->instance = read_sized(instance);
+  const kr_mode_instance whole = read_sized(instance);
+  OwnedMode mode(new (std::nothrow) kr_mode());
+  if (mode == nullptr) {
+    if (whole.destroy != nullptr) {
+      whole.destroy(whole.handler.state);
+    }
+    throw std::bad_alloc();
+  }
+  mode->instance = whole;
   mode->name = mode->plugin = required(name, "a mode's name");
   return checked(std::move(mode));
 }

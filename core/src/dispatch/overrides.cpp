@@ -9,7 +9,6 @@
 #include "entry_points.hpp"
 #include "loader/catalog.hpp"
 #include "registry/lookup.hpp"
-#include "sized.hpp"
 #include "tensor/metadata.hpp"
 #include "value.hpp"
 
@@ -114,7 +113,7 @@ void wrap_values(std::span<kr_value> values, const kr_tensor* like) {
 }
 
 kr_status wrap_results(const kr_tensor* like, kr_value* results, size_t count) {
-  return shielded([&] { wrap_values({results, count}, like); });
+  return shielded([&] { wrap_values(list_of(results, count), like); });
 }
 
 kr_status serve(const kr_tensor* leading, const kr_call* call, const kr_value* args,
@@ -201,15 +200,15 @@ constinit const kr_subclass_api subclass_api{
     .wrap_like = wrap_like,
     .make_wrapper =
         [](const kr_tensor_desc* desc, const kr_field* fields, size_t count, kr_tensor** out) {
-          return give(out, [&] {
-            return make_wrapper(read_sized(*required(desc, "the description")),
-                                list_of(fields, count));
-          });
+          return give(out, [&] { return make_wrapper(given_whole(desc), list_of(fields, count)); });
         },
     .default_override = default_override,
     .run_default_override =
         [](uint32_t type, const kr_call* call, const kr_value* args, kr_value* results) {
-          return serve(leading_argument(type, call, args), call, args, results);
+          return shielded([&] {
+            const auto all = list_of(args, given(call).argument_count);
+            return serve(leading_argument(type, call, all.data()), call, args, results);
+          });
         },
     .leading_argument = leading_argument,
     .wrap_results = wrap_results,

@@ -35,6 +35,16 @@ void read_into(Plugin& plugin, const std::string& path) {
   plugin.state = plugin.failure.empty() ? Plugin::State::listed : Plugin::State::failed;
 }
 
+// Modes are kept from a plugin's own calls. It holds the registry's lock, so it must not wait for a
+// mode's turn: the thread that has the turn may be waiting for that lock.
+kr_status start_unseen(const kr_entry& entry, Plugin& plugin) noexcept {
+  const kr_key_set outer = this_thread.excluded;
+  this_thread.excluded |= KR_KEY_FUNCTION_MODE | KR_KEY_DISPATCH_MODE;
+  const kr_status status = shielded([&] { return entry.start(kr_get_api(), &plugin); });
+  this_thread.excluded = outer;
+  return status;
+}
+
 bool in_use(const Plugin& plugin) {
   return plugin.state == Plugin::State::started || plugin.state == Plugin::State::starting;
 }
@@ -130,7 +140,7 @@ void Catalog::run_start(Plugin& plugin) {
       start_named(name, /*is_requirement=*/true);
     }
     const Library& library = plugin.contribution->library = open_library(plugin.manifest.library);
-    run_plugin(plugin.manifest.name, [&] { return library.entry.start(kr_get_api(), &plugin); });
+    run_plugin(plugin.manifest.name, [&] { return start_unseen(library.entry, plugin); });
     check_contribution(plugin);
   });
   starting_.pop_back();

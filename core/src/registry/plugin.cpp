@@ -1,7 +1,9 @@
 #include "registry/plugin.hpp"
 
 #include <algorithm>
+#include <optional>
 
+#include "entry_points.hpp"
 #include "inspection/fallback_record.hpp"
 #include "loader/catalog.hpp"
 #include "registry/lookup.hpp"
@@ -74,6 +76,22 @@ void check_registered(const Plugin& plugin, kr_provision what, const std::deque<
   }
 }
 
+// A later version's schema may have a type or a default that this one cannot read. No operator here
+// has such a schema, so the kernel could never run.
+std::optional<Schema> schema_of_kernel(const Plugin& plugin, const char* text) {
+  try {
+    return parse_schema(text);
+  } catch (const Failure&) {
+    if (plugin.contribution->library.entry.abi_minor <= KR_ABI_MINOR) {
+      throw;
+    }
+  }
+  warn(join("plugin \"", plugin.manifest.name,
+            "\": a kernel for a later version is passed over: ", last_error()->message)
+           .c_str());
+  return std::nullopt;
+}
+
 // A kernel for an operator, or for arguments, that this installation lacks is from a later version.
 void check_kernel(const Plugin& plugin, Kernel& kernel) {
   const auto& own = plugin.contribution->operators;
@@ -138,20 +156,23 @@ void add_kernel(Plugin* plugin, const kr_kernel_def& def) {
   kr_kernel_def whole = read_sized(def);
   required(whole.run.function, "a kernel's function");
   const std::string device = whole.device != nullptr ? whole.device : "";
-  Schema schema = parse_schema(required(whole.schema, "a kernel's schema"));
+  auto schema = schema_of_kernel(*plugin, required(whole.schema, "a kernel's schema"));
+  if (!schema) {
+    return;
+  }
   // A plugin is loaded with its own device or operator. Any other kernel needs it loaded sooner.
   const auto& provides = plugin->manifest.provides;
   if (whole.device != nullptr && !contains(provides[KR_PROVIDES_DEVICES], device) &&
-      !contains(provides[KR_PROVIDES_OPERATORS], schema.name_space())) {
+      !contains(provides[KR_PROVIDES_OPERATORS], schema->name_space())) {
     check_listed(*plugin, KR_PROVIDES_KERNELS, device);
   }
-  const auto count = static_cast<uint32_t>(schema.arguments.size());
+  const auto count = static_cast<uint32_t>(schema->arguments.size());
   const kr_dtype_set usual = whole.device != nullptr ? KR_REAL_DTYPES : KR_ALL_DTYPES;
   const Vocabulary vocabulary(contribution.library.entry);
   whole.dtypes = (whole.dtypes != 0 ? whole.dtypes : usual) & vocabulary.dtypes();
   whole.schema = whole.device = nullptr;
   contribution.kernels.push_back(
-      {plugin->manifest.name, device, std::move(schema), whole, count, vocabulary});
+      {plugin->manifest.name, device, std::move(*schema), whole, count, vocabulary});
 }
 
 void add_fallback(Plugin* plugin, kr_closure fallback) {
@@ -233,7 +254,7 @@ uint32_t add_type(Plugin* plugin, const kr_type_def& def) {
   made.name = plugin != nullptr ? checked_name(*plugin, KR_PROVIDES_TYPES, list, made.def.name)
                                 : required(made.def.name, "a type's name");
   made.plugin = plugin != nullptr ? plugin->manifest.name : made.name;
-  for (const char* name : std::span(made.def.operators, made.def.operator_count)) {
+  for (const char* name : list_of(made.def.operators, made.def.operator_count)) {
     made.operators.emplace_back(without_default_overload(required(name, "an operator's name")));
   }
   if (made.def.base != 0) {

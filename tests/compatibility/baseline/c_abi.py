@@ -1,12 +1,11 @@
 """Describes a folder of C headers, and says how it breaks with an earlier description."""
 
+import difflib
 import re
 import subprocess
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
-# The sets of dtypes and kinds may gain members.
-GROWING = ("KR_ALL_DTYPES", "KR_REAL_DTYPES", "KR_COMPLEX_DTYPES", "KR_ALL_KINDS")
 # -Wpadded: a field that was added in a struct's padding would not change its struct_size.
 COMPILE = ("gcc", "-std=c11", "-pedantic-errors", "-Werror=padded")
 
@@ -18,13 +17,17 @@ def output_of(*command):
     return done.stdout
 
 
+def without_comments(text):
+    return re.sub(r"/\*.*?\*/", "", text, flags=re.S)
+
+
 class Headers:
     def __init__(self, folder: Path, scratch: Path):
         self.folder = folder
         self.scratch = scratch
         files = sorted(folder.rglob("*.h"))
         self.includes = "".join(f"#include <{file.relative_to(folder)}>\n" for file in files)
-        self.code = re.sub(r"/\*.*?\*/", "", "".join(map(Path.read_text, files)), flags=re.S)
+        self.code = without_comments("".join(map(Path.read_text, files)))
 
     def build(self, body, *flags):
         (self.scratch / "probe.c").write_text(self.includes + body)
@@ -60,16 +63,34 @@ class Headers:
 
 
 def changed_constants(before, now):
-    def is_kept(name, value):
-        if name in GROWING and name in now:
-            return int(value) & ~int(now[name]) == 0
-        return name == "KR_ABI_MINOR" or now.get(name) == value
-
+    """KR_ALL_DTYPES and its like count too: if one grew, a rebuild would claim the new member."""
     return [
         f"{name} was {value}, and is {now.get(name, 'gone')}"
         for name, value in before.items()
-        if not is_kept(name, value)
+        if name != "KR_ABI_MINOR" and now.get(name) != value
     ]
+
+
+def lost_words(before: Path, now: Path):
+    """Each header keeps its names, in their order. This sees what leaves no trace in a binary: a
+    macro or a header that has gone, a declaration that has moved, two parameters that are swapped.
+    """
+
+    def words_in(file):
+        return re.findall(r"\b[A-Za-z_]\w*", without_comments(file.read_text()))
+
+    found = []
+    for file in sorted(before.rglob("*.h")):
+        name = file.relative_to(before)
+        if not (now / name).exists():
+            found.append(f"{name} is gone")
+            continue
+        old, new = words_in(file), words_in(now / name)
+        rest = iter(new)
+        if not all(word in rest for word in old):
+            lost = [line[1:] for line in difflib.unified_diff(old, new, n=0) if line[0] == "-"][1:]
+            found.append(f"{name} has lost or moved: {' '.join(lost)}")
+    return found
 
 
 def without_growth(now, before):

@@ -27,6 +27,7 @@ def breaks(release, include, scratch):
     types = (release / "types.abi").read_text()
     return [
         *added,
+        *c_abi.lost_words(release / "include", include),
         *c_abi.changed_constants(before, now),
         *c_abi.changed_types(types, headers.types(), scratch, may_grow=may_grow),
     ]
@@ -68,7 +69,7 @@ def breaks_after(tmp_path, *edits):
 NEXT_VERSION = ("KR_ABI_MINOR 0", "KR_ABI_MINOR 1")
 LONGER_TABLE = ("} kr_backend;", "  void (*trim)(void* state);\n} kr_backend;")
 NEW_KIND = ("KR_ERROR_DEVICE = 10", "KR_ERROR_LATER = 11, KR_ERROR_DEVICE = 10")
-NEW_DTYPE = ("KR_ALL_DTYPES (", "KR_ALL_DTYPES (KR_DTYPE_BIT(23) | ")
+NEW_DTYPE = ("KR_BFLOAT16 = 15", "KR_BFLOAT16 = 15, KR_FLOAT8 = 23")
 
 
 def test_a_later_version_may_add(tmp_path):
@@ -93,10 +94,17 @@ def test_the_same_version_may_not_add(tmp_path, edit, seen):
         (("  int (*is_open)(kr_mode_scope scope);", ""), "is_open"),
         (("KR_BFLOAT16 = 15", "KR_BFLOAT16 = 14"), "KR_BFLOAT16 was 15"),
         (('_EXTENSION "bind"', '_EXTENSION "binding"'), "KR_BIND_EXTENSION"),
+        (("KR_ALL_DTYPES (", "KR_ALL_DTYPES (KR_DTYPE_BIT(23) | "), "KR_ALL_DTYPES was"),
+        (("#define KR_HAS(", "#define KR_HOLDS("), "KR_HAS"),
+        (("int64_t first, int64_t then", "int64_t then, int64_t first"), "dlpack.h has lost"),
     ],
 )
 def test_a_break_is_seen_even_beside_an_addition(tmp_path, edit, seen):
     assert seen in breaks_after(tmp_path, NEXT_VERSION, LONGER_TABLE, edit)
+
+
+def test_a_header_that_has_gone_is_seen(tmp_path):
+    assert "keyrail/bind.h is gone" in c_abi.lost_words(FIRST / "include", tmp_path)
 
 
 def test_padding_is_refused(tmp_path):

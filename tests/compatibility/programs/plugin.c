@@ -146,7 +146,14 @@ static kr_status add_operators(kr_plugin* plugin) {
       return KR_FAILED;
     }
   }
+#ifdef KR_LATER
+  const kr_kernel_def later = {
+      SIZED(kr_kernel_def), .device = "cpu", .run = {scale},
+      .schema = "vendor::scale(Tensor self, float by=2.0, LaterType? how=None) -> Tensor"};
+  return kr->add_kernel(plugin, &later);
+#else
   return KR_OK;
+#endif
 }
 
 /* ---- Interposers ---- */
