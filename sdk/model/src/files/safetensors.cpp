@@ -3,6 +3,7 @@
 #include "byte_reader.hpp"
 #include "dtypes.hpp"
 #include "names_metadata.hpp"
+#include "parsed_json.hpp"
 #include "saving/safetensors_writer.hpp"
 
 #include <algorithm>
@@ -25,7 +26,7 @@ const std::string& without_nul(const std::string& string) {
   return string;
 }
 
-nlohmann::json parse_header(std::string_view header) {
+std::shared_ptr<const nlohmann::json> parse_header(std::string_view header) {
   // Every value follows one of these marks, so this bounds the parser's memory.
   const auto starts_value = [](char mark) { return mark == ',' || mark == '[' || mark == '{'; };
   const size_t values = std::count_if(header.begin(), header.end(), starts_value);
@@ -33,8 +34,8 @@ nlohmann::json parse_header(std::string_view header) {
     fail(ErrorKind::format, "the safetensors header is over the limit of ", max_safetensors_header,
          " bytes or ", max_safetensors_header_values, " values");
   }
-  auto parsed = nlohmann::json::parse(header.data(), header.data() + header.size(), nullptr, false);
-  if (!parsed.is_object()) {
+  auto parsed = parse_json(header).root;
+  if (!parsed || !parsed->is_object()) {
     fail_header("it is not a JSON object");
   }
   return parsed;
@@ -150,12 +151,12 @@ void require_utf8(const std::string& string) {
 
 TensorFile read_safetensors(const Bytes& file) {
   ByteReader reader(file.text(), "the safetensors header");
-  const nlohmann::json header = parse_header(reader.take(reader.take<uint64_t>()));
+  const auto header = parse_header(reader.take(reader.take<uint64_t>()));
   const Bytes data = file.slice(file.size() - reader.rest().size(), reader.rest().size());
 
   TensorFile content{FileFormat::safetensors, {}, {}};
   std::vector<Entry> entries;
-  for (auto item = header.begin(); item != header.end(); ++item) {
+  for (auto item = header->begin(); item != header->end(); ++item) {
     if (item.key() == safetensors_metadata_key) {
       content.metadata = read_metadata(*item);
     } else {

@@ -1,5 +1,6 @@
 #include "json.hpp"
 
+#include "files/parsed_json.hpp"
 #include "limits.hpp"
 
 #include <nlohmann/json.hpp>
@@ -35,13 +36,11 @@ void check_limits(std::string_view source) {
 
 JsonDocument::JsonDocument(std::string_view source, std::string name) : name_(std::move(name)) {
   check_limits(source);
-  try {
-    root_ = std::make_shared<const nlohmann::json>(nlohmann::json::parse(source));
-  } catch (const nlohmann::json::parse_error& error) {
-    damaged(name_, " is not valid JSON at byte ", error.byte);
-  } catch (const nlohmann::json::out_of_range&) {
-    damaged(name_, " holds a number that is out of range");
+  const files::ParsedJson parsed = files::parse_json(source);
+  if (!parsed.root) {
+    damaged(name_, " ", parsed.problem);
   }
+  root_ = parsed.root;
 }
 
 void JsonView::require(bool holds, std::string_view expected) const {
