@@ -1,5 +1,7 @@
 #include "names_metadata.hpp"
 
+#include "passing_errors.hpp"
+
 namespace keyrail::files {
 namespace {
 
@@ -42,6 +44,7 @@ void apply_names(TensorFile& file) {
       tensor.set_names(split_names(entry->second));
       file.metadata.erase(entry);
     } catch (const Error& error) {
+      rethrow_if_passing(error);
       if (error.kind() == ErrorKind::value) {
         fail(ErrorKind::format, "the metadata \"", printable(entry->first),
              "\" is damaged: ", printable(error.message()));

@@ -1,6 +1,7 @@
 #include "script_model.hpp"
 
 #include "optimization/optimizer.hpp"
+#include "passing_errors.hpp"
 #include "script/machine.hpp"
 #include "script/saved.hpp"
 #include "script/state.hpp"
@@ -285,7 +286,8 @@ class ScriptModel : public kr_model {
         if (const Procedure* procedure = compile(object, name)) {
           whole.entries.push_back({name, procedure});
         }
-      } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+      } catch (const Error& error) {
+        rethrow_if_passing(error);
         // A method that does not compile never runs. Whoever asks for it gets the error.
       }
     }

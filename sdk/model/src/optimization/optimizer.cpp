@@ -1,5 +1,7 @@
 #include "optimizer.hpp"
 
+#include "passing_errors.hpp"
+
 #include <algorithm>
 
 namespace keyrail::model {
@@ -54,7 +56,8 @@ std::optional<Datum> Optimizer::run(const Invocation& invocation) {
   if (auto schedule = keys == 0 ? take_schedule(*entry, inputs) : nullptr) {
     try {
       outputs = run_schedule(*entry, std::move(schedule), inputs, invocation.progress);
-    } catch (const KernelFailure&) {
+    } catch (const KernelFailure& failure) {
+      rethrow_if_passing(failure);
       // Where nothing has changed yet, a plain run gives the error in the model's own terms.
       if (specialization.writes_to_inputs()) {
         throw;
@@ -123,10 +126,32 @@ bool Optimizer::may_add() {
 
 std::shared_ptr<Optimizer::Entry> Optimizer::add(const Invocation& invocation, Inputs& inputs,
                                                  bool schedules) {
+  try {
+    return make_entry(invocation, inputs, schedules);
+  } catch (...) {
+    // See Note [Passing errors].
+    const std::lock_guard lock(mutex_);
+    debts_ -= std::min(debts_, 1U);
+    throw;
+  }
+}
+
+std::shared_ptr<Optimizer::Entry> Optimizer::make_entry(const Invocation& invocation,
+                                                        Inputs& inputs, bool schedules) {
+  // The failure of work that was queued earlier must not pass for one of this attempt.
+  settings_.device.synchronize();
   auto entry = std::make_shared<Entry>();
   try {
     entry->specialization = specialize(invocation, Specialization::Outputs::as_written);
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::memory) {
+      throw Error(error.kind(),
+                  text(error.message(),
+                       "\n  This was in making a plan, which a model that is loaded with "
+                       "optimisation off does without."),
+                  error.plugin(), error.op());
+    }
+    rethrow_if_passing(error);
     // If the fault is the caller's or the model's, the plain run tells of it.
     const std::lock_guard lock(mutex_);
     debts_ = std::min(debts_ + free_debts / 2, most_debts);
@@ -165,7 +190,8 @@ std::unique_ptr<Schedule> Optimizer::take_schedule(Entry& entry, const Inputs& i
   lock.unlock();
   try {
     return std::make_unique<Schedule>(*entry.specialization, inputs, settings_);
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    rethrow_if_passing(error);
     lock.lock();
     entry.can_be_scheduled = false;
     return nullptr;

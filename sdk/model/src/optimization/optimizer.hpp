@@ -45,6 +45,7 @@ class Optimizer {
   void note_use(Entry& entry);
   bool may_add();
   std::shared_ptr<Entry> add(const Invocation& invocation, Inputs& inputs, bool schedules);
+  std::shared_ptr<Entry> make_entry(const Invocation& invocation, Inputs& inputs, bool schedules);
   std::unique_ptr<Schedule> take_schedule(Entry& entry, const Inputs& inputs);
   std::vector<Tensor> run_schedule(Entry& entry, std::unique_ptr<Schedule> schedule,
                                    const Inputs& inputs, const Progress& progress);

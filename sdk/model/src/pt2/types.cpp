@@ -2,6 +2,7 @@
 
 #include "formulas.hpp"
 #include "limits.hpp"
+#include "passing_errors.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -157,7 +158,8 @@ std::optional<std::vector<int64_t>> TypeReader::dim_order(JsonView meta,
   const auto try_out = [&](const Expression& expression) -> int64_t {
     try {
       return evaluate(expression, trial_values_).value_or(-1).to<int64_t>();
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      rethrow_if_passing(error);
       return -1;
     }
   };

@@ -1,5 +1,7 @@
 #include "reach.hpp"
 
+#include "passing_errors.hpp"
+
 #include <set>
 
 namespace keyrail::script {
@@ -60,7 +62,8 @@ void add_classes(const Type& type, Distinct<ClassPtr>& classes) {
 const Procedure* try_method(Program& program, const ClassPtr& owner, const std::string& name) {
   try {
     return program.find_method(owner, name);
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    rethrow_if_passing(error);
     return nullptr;
   }
 }

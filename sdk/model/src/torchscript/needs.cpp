@@ -1,5 +1,7 @@
 #include "needs.hpp"
 
+#include "passing_errors.hpp"
+
 #include <keyrail/discovery.hpp>
 #include <keyrail/operator.hpp>
 
@@ -32,7 +34,8 @@ bool is_registered(const std::string& name_space, const std::string& name) {
     return std::ranges::any_of(operators(name_space), [&](const Operator& op) {
       return op.name().substr(0, op.name().find('.')) == wanted;
     });
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    rethrow_if_passing(error);
     return false;
   }
 }

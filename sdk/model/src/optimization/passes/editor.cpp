@@ -1,6 +1,7 @@
 #include "editor.hpp"
 
 #include "geometry.hpp"
+#include "passing_errors.hpp"
 
 namespace keyrail::model {
 namespace {
@@ -254,7 +255,8 @@ TracedCall* Editor::with_successors(TracedCall& call) {
   }
   try {
     changed = trace_.infer(call.op, std::move(changed.arguments), call.site);
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    rethrow_if_passing(error);
     throw Unfit();
   }
   learn_tensors();
@@ -310,7 +312,8 @@ std::vector<TensorId> Editor::consult(const Rule& rule, const TracedCall& origin
   std::vector<TensorId> offered;
   try {
     offered = rule(*this, current).tensors;
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    rethrow_if_passing(error);
   }
   if (offered.empty()) {
     return {};

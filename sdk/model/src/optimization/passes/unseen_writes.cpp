@@ -3,6 +3,7 @@
 #include "calls.hpp"
 #include "each_pass.hpp"
 #include "geometry.hpp"
+#include "passing_errors.hpp"
 
 #include <unordered_map>
 
@@ -98,7 +99,8 @@ Tensor try_functional_form(Trace& trace, TracedCall& call) {
       call.op = *op;
       return made;
     }
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    rethrow_if_passing(error);
   }
   return {};
 }

@@ -1,5 +1,6 @@
 // `if`, conditional expressions, `and`, `or` and `with`: blocks that run at most once.
 #include "lowering.hpp"
+#include "passing_errors.hpp"
 #include "refinement.hpp"
 
 #include <algorithm>
@@ -47,7 +48,8 @@ void Lowering::guard(const Body& body) {
   const Range at = builder_.at;
   try {
     body();
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    rethrow_if_passing(error);
     builder_.abandon_blocks(blocks);
     if (builder_.is_reachable()) {
       throw;

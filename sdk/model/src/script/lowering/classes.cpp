@@ -1,4 +1,5 @@
 // The unit's classes: their fields, their members, and which interfaces they fit.
+#include "passing_errors.hpp"
 #include "unit.hpp"
 
 #include <algorithm>
@@ -230,7 +231,8 @@ void Unit::compile_methods_for(const ClassInfo& candidate, const ClassInfo& inte
     if (!misfit(candidate.definition, interface.definition).empty()) {
       return;
     }
-  } catch (const CompileError&) {
+  } catch (const CompileError& error) {
+    rethrow_if_passing(error);
     // Code that used it as that interface would have met this error already.
     return;
   }

@@ -1,6 +1,7 @@
 // The unit's functions: their signatures, and when their bodies are lowered.
 #include "calls.hpp"
 #include "lowering.hpp"
+#include "passing_errors.hpp"
 #include "script/sugar/inheritance.hpp"
 #include "unit.hpp"
 
@@ -38,7 +39,8 @@ std::optional<TypedDatum> default_of(Unit& unit, const HostFunction& function, c
   const HostObject* evaluated = find_key(function.defaults, tree.text);
   try {
     return unit.constant(evaluated != nullptr ? *evaluated : written, declared, tree[1].range);
-  } catch (const CompileError&) {
+  } catch (const CompileError& error) {
+    rethrow_if_passing(error);
     // Overloads repeat their body's defaults, also those that do not fit them.
     if (!is_overload) {
       throw;

@@ -1,4 +1,5 @@
 #include "calls.hpp"
+#include "passing_errors.hpp"
 #include "refinement.hpp"
 #include "unit.hpp"
 
@@ -58,7 +59,8 @@ std::optional<Term> fold(Builder& builder, const Builtin& builtin, const Terms& 
   }
   try {
     return builder.constant(evaluate(builtin, arguments));
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    rethrow_if_passing(error);
     return std::nullopt;
   }
 }

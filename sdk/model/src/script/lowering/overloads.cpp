@@ -1,5 +1,7 @@
 #include "overloads.hpp"
 
+#include "passing_errors.hpp"
+
 #include <keyrail/discovery.hpp>
 
 #include <algorithm>
@@ -121,22 +123,23 @@ std::string Overloads::explain_absence(std::string_view name) {
 
 const Overloads::NameSpace& Overloads::name_space_of(std::string_view name) {
   const std::string prefix(name.substr(0, name.find("::")));
-  const auto [entry, is_new] = name_spaces_.try_emplace(prefix);
-  if (!is_new || prefix == "prim") {
-    return entry->second;
+  if (const auto known = name_spaces_.find(prefix); known != name_spaces_.end()) {
+    return known->second;
   }
-  if (std::ranges::count(provided(Provision::operators), prefix) == 0) {
-    entry->second.problem = text("no plugin provides the namespace '", printable(prefix), "'");
-    return entry->second;
-  }
-  try {
-    for (const Operator& op : keyrail::operators(prefix)) {
-      entry->second.operators.push_back(op.raw());
+  NameSpace found;
+  if (prefix != "prim" && std::ranges::count(provided(Provision::operators), prefix) == 0) {
+    found.problem = text("no plugin provides the namespace '", printable(prefix), "'");
+  } else if (prefix != "prim") {
+    try {
+      for (const Operator& op : keyrail::operators(prefix)) {
+        found.operators.push_back(op.raw());
+      }
+    } catch (const Error& error) {
+      rethrow_if_passing(error);
+      found.problem = error.message();
     }
-  } catch (const Error& error) {
-    entry->second.problem = error.message();
   }
-  return entry->second;
+  return name_spaces_.emplace(prefix, std::move(found)).first->second;
 }
 
 }  // namespace keyrail::script
