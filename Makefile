@@ -8,6 +8,7 @@ PYTHON ?= python3
 
 .PHONY: all demo test lint parity parity-all bench bench-models clean configure with-python with-tests
 .PHONY: gpu-check gpu-bundle gpu-parts
+.PHONY: faults soak
 .PHONY: packages check-packages check-built-packages check-bare-root
 .NOTPARALLEL:
 
@@ -23,6 +24,16 @@ demo: configure
 
 test: with-tests
 	ctest --test-dir build --output-on-failure --no-tests=error --parallel "$$(nproc)"
+
+# Fault injection in full, of which `make test` runs a sample.
+faults: with-tests
+	build/tests/bin/test_device_faults --no-skip
+	build/tests/bin/test_host_memory_faults --no-skip
+
+# Ten million small calls and ten thousand model loads, from C++ and then from Python.
+soak: with-tests
+	build/tests/bin/soak 10000000 10000
+	PYTHONPATH=build/python "$$(cmake/set-up-python.sh)" tests/soak/soak.py 10000000 10000
 
 # `make lint PATHS=core` checks a part. It builds first because sources include generated headers.
 lint: with-tests
