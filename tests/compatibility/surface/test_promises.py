@@ -1,4 +1,4 @@
-"""That the check tells a break from an addition, and that the first release's pickles load."""
+"""That the check tells a break from an addition, and the promises that no list holds."""
 
 import pickle
 from pathlib import Path
@@ -7,6 +7,7 @@ import pytest
 
 import keyrail
 import promises
+from readers import sources
 
 
 def faults(subject, before, now):
@@ -55,6 +56,10 @@ def test_any_other_change_is_a_break(subject, before, now):
 
 def test_a_subject_that_is_gone_is_a_break():
     assert list(promises.breaks({"f()": []}, {})) == ["f(): it is gone"]
+
+
+def test_no_library_reads_a_variable_behind_a_host_that_ignores_them():
+    assert [file for file, code in sources.code_in("plugins", "sdk") if "getenv(" in code] == []
 
 
 def test_a_pickle_from_the_first_release_loads():

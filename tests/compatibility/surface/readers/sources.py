@@ -8,10 +8,15 @@ ROOT = Path(__file__).resolve().parents[4]
 PRODUCT = ("apps/conform", "apps/keyrail", "core", "plugins", "sdk")
 
 
+def code_in(*folders):
+    for file in (file for folder in folders for file in (ROOT / folder).rglob("*")):
+        if file.suffix in (".c", ".cpp", ".cu", ".hpp"):
+            yield file, file.read_text()
+
+
 def environment(_build):
     """The environment variables that Keyrail reads."""
-    files = (file for folder in PRODUCT for file in (ROOT / folder).rglob("*"))
-    code = "".join(file.read_text() for file in files if file.suffix in (".c", ".cpp", ".hpp"))
+    code = "".join(text for _, text in code_in(*PRODUCT))
     names = re.findall(r'(?:setting\w*|getenv)\(\s*"(KEYRAIL_\w+)"', code)
     return {"variables": sorted(set(names))}
 
