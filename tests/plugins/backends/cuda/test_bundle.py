@@ -1,6 +1,7 @@
 """The bundle of `make gpu-bundle`, unpacked elsewhere. The flawed device stands in for the GPU."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[4]
+ON_EVERY_SYSTEM = {"libc", "libm", "libgcc_s", "libstdc++", "libz"}
 STAND_IN = {
     "KEYRAIL_TEST_DEVICE": "flawed",
     "KEYRAIL_PLUGIN_PATH": str(ROOT / "build/tests/plugins/flawed"),
@@ -41,8 +43,11 @@ def test_it_runs_a_model_with_its_own_libraries(bundle):
     settings = {"LD_LIBRARY_PATH": str(bundle / "build/carried"), "LD_DEBUG": "libs"}
     process = run(bundle / "build/bin/keyrail", "run", model, **settings)
     assert process.returncode == 0
-    assert f"calling init: {bundle}/build/carried/" in process.stderr
-    assert f"calling init: {ROOT}" not in process.stderr
+    loaded = [Path(path) for path in re.findall(r"calling init: (.+)", process.stderr)]
+    own = {path.name for path in loaded if path.is_relative_to(bundle)}
+    assert {"libkeyrail.so.1", "libkeyrail_model.so.1", "libkeyrail_cpu.so"} <= own
+    others = {path.name.split(".")[0] for path in loaded if path.name not in own}
+    assert {name for name in others if not name.startswith("ld-")} <= ON_EVERY_SYSTEM
 
 
 def test_its_conform_step_passes_a_right_device(bundle):
