@@ -52,16 +52,30 @@ def called_names(source: Path) -> set[str]:
     return set(re.findall(r"(?<![\w.:>])(\w+)\(", code_of(source)))
 
 
+@functools.cache
+def names_from_headers(unit: Unit) -> set[str]:
+    ours = (file for file in unit.inputs if file.suffix == ".hpp" and file.parts[1] != "usr")
+    return {name for header in ours for name in declared_names(header)}
+
+
+def hides_a_name(unit: Unit, other: Unit) -> bool:
+    """Whether a private name of `unit` is also in a header that only `other` includes."""
+    shared = private_names(unit.source) & names_from_headers(other)
+    return not shared <= names_from_headers(unit)
+
+
 def names_declared_in(code: str) -> set[str]:
     code = re.sub(r"^template <.*>$", "", code, flags=re.MULTILINE)
     return {type_name or other for type_name, other in DECLARED_NAME.findall(code)}
 
 
-def may_clash(earlier: Path, later: Path) -> bool:
+def may_clash(earlier: Unit, later: Unit) -> bool:
     """A guess, which only saves time: a batch that does not compile is split and tried again."""
-    return not (
-        declared_names(earlier).isdisjoint(declared_names(later))
-        and private_names(earlier).isdisjoint(called_names(later))
+    return (
+        bool(declared_names(earlier.source) & declared_names(later.source))
+        or bool(private_names(earlier.source) & called_names(later.source))
+        or hides_a_name(earlier, later)
+        or hides_a_name(later, earlier)
     )
 
 
@@ -91,7 +105,7 @@ def may_follow(unit: Unit, batch: Batch) -> bool:
         and unit.compiler == last.compiler
         and not (stands_alone(unit) or stands_alone(last))
         and unit.precompiled_inputs >= last.precompiled_inputs
-        and not any(may_clash(earlier.source, unit.source) for earlier in batch)
+        and not any(may_clash(earlier, unit) for earlier in batch)
     )
 
 
