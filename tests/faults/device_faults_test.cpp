@@ -183,3 +183,27 @@ TEST_CASE("a model that failed many times in a row is still optimised at once") 
     Trial(recorded, device, /*optimize=*/true).fail_many_first_runs_in_a_row();
   }
 }
+
+TEST_CASE("making a plan does not swallow the failure of earlier work, whatever its kind") {
+  faults().queued_kind = KR_ERROR_INDEX;
+  const RecordedModel recorded("pt2/convnet.pt2", "pt2/convnet.0");
+  const auto model =
+      kr::Model::load(recorded.path, {.device = "fragile", .fallback = kr::Fallback::allow});
+  const kr::Tensor input = recorded.input.to("fragile");
+  const auto negated = [&] { return kr::Operator("aten::neg").call(input); };
+  const uint64_t steps = steps_in(negated);
+  faults().failing_step = faults().steps + steps;
+  const kr::Tensor unfinished = negated();
+  CHECK(error_of([&] { model(unfinished).tensor().to_vector<float>(); }) ==
+        Contains("the queued kernel failed"));
+  faults().queued_kind = KR_ERROR_DEVICE;
+}
+
+TEST_CASE("a lack of memory for a plan names the way out") {
+  const RecordedModel recorded("pt2/convnet.pt2", "pt2/convnet.0");
+  faults();
+  const auto model = kr::Model::load(recorded.path);
+  // The first step on the host is to prepare a kernel that folds a batch norm.
+  faults().failing_step = faults().steps + 1;
+  CHECK(error_of([&] { recorded.run(model); }) == Contains("with optimisation off"));
+}

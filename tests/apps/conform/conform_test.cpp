@@ -1,5 +1,6 @@
 #include "apps/keyrail/command.hpp"
 
+#include <sys/resource.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -211,6 +212,19 @@ TEST_CASE("the text shows three failures of a kernel, and JUnit has them all") {
   conform("declines", {"--filter", "relu", "--junit", folder / "x"});
   CHECK(doctest::String(content_of(folder / "x").c_str()) ==
         Contains(R"(<skipped message="unchecked: it declined every case"/>)"));
+}
+
+TEST_CASE("a JUnit report that does not fit leaves the old one") {
+  const ScratchFolder folder;
+  const std::string path = folder.write("x", "old");
+  const auto allow_small_files_only = [] {
+    const rlimit limit{300, 300};
+    setrlimit(RLIMIT_FSIZE, &limit);
+  };
+  CHECK(failure_of({"conform", "--filter", "aten::a", "--cases", "1", "--json", "--junit", path}, 1,
+                   allow_small_files_only) == Contains("File too large"));
+  CHECK(content_of(path) == "old");
+  CHECK(folder.names() == std::vector<std::string>{"x"});
 }
 
 TEST_CASE("--perf times a large case on both devices") {

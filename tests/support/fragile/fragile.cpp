@@ -63,7 +63,7 @@ class Fragile : public Deferred {
   void stream_wait(uint32_t index, kr_stream stream) override {
     Deferred::stream_wait(index, stream);
     if (queued_failure != nullptr && !is_in_kernel) {
-      kr::fail(kr::ErrorKind::device, std::exchange(queued_failure, nullptr));
+      kr::fail(kr::ErrorKind{faults.queued_kind}, std::exchange(queued_failure, nullptr));
     }
     step("the wait failed");
   }
