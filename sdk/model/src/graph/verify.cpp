@@ -48,6 +48,12 @@ class Verifier {
     return graph_.variables[id].origin == Origin::computed;
   }
 
+  std::optional<size_t> field_count(VariableId id) const {
+    require(id < states_.size(), "there is no variable ", id);
+    const script::ClassPtr definition = class_of(graph_, id);
+    return definition ? std::optional(definition->fields.size()) : std::nullopt;
+  }
+
   void define(VariableId id) {
     if (is_computed(id)) {
       require(states_[id] == State::undefined, "the variable ", id, " is defined twice");
@@ -93,8 +99,10 @@ class Verifier {
     for (const Input& input : node.inputs) {
       use(input.variable);
     }
-    require_fit(node.obstacle.empty() ? is_well_formed(node, around) : node.blocks.empty(), node);
-    const bool exits = node.obstacle.empty() && verify_control(node, around);
+    require_fit(is_well_formed(node, around), node);
+    require(node.obstacle.empty() || node.kind == NodeKind::call, "its ", name_of(node.kind),
+            " node is marked as an unsupported operator");
+    const bool exits = verify_control(node, around);
     for (const VariableId id : node.outputs) {
       require_fit(is_computed(id) || node.kind != NodeKind::cast, node);
       define(id);
@@ -146,8 +154,9 @@ class Verifier {
       case NodeKind::callback:
         return node.callback != nullptr && outputs <= 1;
       case NodeKind::list:
-      case NodeKind::tuple:
         return outputs == 1;
+      case NodeKind::tuple:
+        return outputs == 1 && field_count(node.outputs[0]).value_or(inputs) == inputs;
       case NodeKind::dict:
         return inputs % 2 == 0 && outputs == 1;
       case NodeKind::object:

@@ -74,8 +74,8 @@ std::optional<HostObject> ArchiveHost::global(HostHandle /*scope*/, std::string_
 std::optional<HostObject> ArchiveHost::constant(std::string_view name) const {
   size_t index = 0;
   const char* end = name.data() + name.size();
-  if (name.size() < 2 || name[0] != 'c' ||
-      std::from_chars(name.data() + 1, end, index).ptr != end ||
+  if (!name.starts_with('c') ||
+      std::from_chars(name.data() + 1, end, index) != std::from_chars_result{end, {}} ||
       index >= constants_.values.size()) {
     return std::nullopt;
   }

@@ -199,7 +199,9 @@ Term Builder::slot(const Term& record, size_t index) {
   const bool is_tuple = record.is(TypeKind::tuple);
   const ClassPtr& definition = record.type.definition();
   const Type type = is_tuple ? record.type.part(index) : definition->fields[index].type;
-  if (const std::optional<Terms>& items = facts(record).items; items && is_tuple) {
+  // A cast or a refinement may have given a literal the type of a tuple of another length.
+  const std::optional<Terms>& items = facts(record).items;
+  if (is_tuple && items && items->size() == record.type.parts().size()) {
     Term item = (*items)[index];
     item.type = type;
     item.name = {};

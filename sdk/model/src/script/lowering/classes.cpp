@@ -136,8 +136,8 @@ std::vector<Callable*> Unit::method(const ClassPtr& owner, std::string_view name
   const size_t mark = name.rfind("__");
   size_t index = 0;
   if (mark == std::string_view::npos ||
-      std::from_chars(name.begin() + mark + 2, name.end(), index).ptr != name.end() ||
-      name.ends_with("__")) {
+      std::from_chars(name.begin() + mark + 2, name.end(), index) !=
+          std::from_chars_result{name.end(), {}}) {
     return {};
   }
   const std::optional<HostObject> found = member(owner, name.substr(0, mark));
