@@ -2,13 +2,14 @@
 
 DIGIT ?= 3
 DIGITS := apps/examples/digits
+FUZZ_SECONDS ?= 600
 GPU_CHECK := tests/plugins/backends/cuda/check
 PACKING_PYTHON := cmake/set-up-python.sh cmake/packing/requirements.txt
 PYTHON ?= python3
 
 .PHONY: all demo test lint parity parity-all bench bench-models clean configure with-python with-tests
 .PHONY: gpu-check gpu-bundle gpu-parts
-.PHONY: faults soak
+.PHONY: faults soak fuzz
 .PHONY: packages check-packages check-built-packages check-bare-root
 .NOTPARALLEL:
 
@@ -50,6 +51,13 @@ parity: all with-python
 # It also sets up PyTorch 1.12 and 1.5 to write archives, which needs conda and takes 3 GB more.
 parity-all:
 	$(MAKE) parity PYTEST_ARGS='--whole-zoo $(PYTEST_ARGS)'
+
+# Fuzzes each parser for ten minutes. `make fuzz FUZZ_TARGETS=pt2 FUZZ_SECONDS=60` runs a part.
+fuzz:
+	@cmake/install-dependencies.sh build test sanitize
+	cmake --preset fuzz
+	cmake --build build-fuzz --target keyrail_fuzz
+	@tests/fuzz/run.sh build-fuzz/bin/keyrail-fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 # Every benchmark. `make bench BENCH_ARGS='--only view'` runs a part, and none of bench-models.
 bench: all with-python

@@ -4,7 +4,7 @@
 set -eu
 
 usage() {
-  echo "usage: $0 {build|python|test|bench|counting|lint|opencl|rocm|packing|bare-root|venv}..." >&2
+  echo "usage: $0 {build|python|test|bench|counting|lint|sanitize|opencl|rocm|packing|bare-root|venv}..." >&2
   exit 2
 }
 
@@ -21,6 +21,11 @@ packages_for() {
       # From version 22, clang-tidy leaves the system's headers alone, which halves its time.
       version=$(apt-cache show clang-tidy-22 >/dev/null 2>&1 && echo -22 || :)
       echo clang-format "clang-tidy$version" "libomp$version-dev" python3-venv
+      ;;
+    sanitize)
+      # The symbolizer, in llvm, is what lets a report or a suppression name a function.
+      version=$(apt-cache show clang-22 >/dev/null 2>&1 && echo -22 || :)
+      echo "clang$version" "libclang-rt$version-dev" "libomp$version-dev" lld llvm
       ;;
     opencl) echo ocl-icd-opencl-dev pocl-opencl-icd ;;
     rocm) echo hipcc libamdhip64-dev rocm-device-libs ;;

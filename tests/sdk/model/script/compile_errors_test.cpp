@@ -1,4 +1,4 @@
-#include "source_host.hpp"
+#include "outcomes.hpp"
 
 using namespace keyrail::script;
 

@@ -1,5 +1,5 @@
 // The expected results are those that Python gives for the same source.
-#include "source_host.hpp"
+#include "outcomes.hpp"
 
 using namespace keyrail::script;
 using keyrail::model::NodeKind;

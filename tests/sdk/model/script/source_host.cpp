@@ -26,6 +26,20 @@ HostObject function_object(const Tree& tree) {
           .key = std::string(tree.text)};
 }
 
+// The two statements just before `function`, which is at any depth in `tree`.
+std::vector<HostObject> functions_before(const Tree& function, const Tree& tree) {
+  for (size_t i = 0; i < tree.size(); ++i) {
+    if (&tree[i] == &function && i >= 2 && tree[i - 2].is(Syntax::function) &&
+        tree[i - 1].is(Syntax::function)) {
+      return {function_object(tree[i - 2]), function_object(tree[i - 1])};
+    }
+    if (std::vector<HostObject> found = functions_before(function, tree[i]); !found.empty()) {
+      return found;
+    }
+  }
+  return {};
+}
+
 HostObject expression_object(const Tree& tree, std::string_view key = {}) {
   return {.kind = HostKind::expression, .key = std::string(key), .tree = &tree};
 }
@@ -43,6 +57,9 @@ HostTypeKind kind_for(const std::string& base) {
       {"Enum", HostTypeKind::enumeration},
       {"Interface", HostTypeKind::interface},
       {"ModuleInterface", HostTypeKind::module_interface}};
+  if (!kinds.contains(base)) {
+    fail(ErrorKind::type, "no class here can be derived from ", base);
+  }
   return kinds.at(base);
 }
 
@@ -58,6 +75,31 @@ void add_attribute(HostType& type, const Tree& line) {
   if (line[2]) {
     type.constants.push_back(expression_object(line[2], name));
   }
+}
+
+Datum instantiate_at(size_t depth, const Type& type, SourceHost& host, Compiler& compiler) {
+  const ClassPtr& definition = type.definition();
+  const std::optional<HostObject> owner =
+      definition ? host.global(0, definition->name.substr(definition->name.find('.') + 1))
+                 : std::nullopt;
+  if (!type.is(TypeKind::object) || !owner || owner->kind != HostKind::type || depth > 4) {
+    fail(ErrorKind::type, "cannot make a value of the type ", type);
+  }
+  const std::vector<HostObject> values = host.type(owner->handle).constants;
+  Data slots;
+  for (const Field& field : definition->fields) {
+    const auto given = std::ranges::find(values, field.name, &HostObject::key);
+    if (field.role != Field::Role::attribute) {
+      slots.emplace_back(Operator("aten::scalar_tensor").call(slots.size() + 1));
+    } else if (given == values.end()) {
+      slots.push_back(instantiate_at(depth + 1, field.type, host, compiler));
+    } else if (field.type.is(TypeKind::interface)) {
+      slots.push_back(instantiate_at(depth + 1, compiler.type(*given), host, compiler));
+    } else {
+      slots.push_back(compiler.constant(*given));
+    }
+  }
+  return Datum::new_object(definition, std::move(slots));
 }
 
 }  // namespace
@@ -77,7 +119,7 @@ std::optional<HostObject> SourceHost::find_in(const Tree& block, std::string_vie
       continue;
     } else if (has_decorator(line, "property")) {
       found = {.kind = HostKind::property, .items = {function_object(line)}};
-    } else if (has_decorator(line, text(name, ".setter"))) {
+    } else if (found && has_decorator(line, text(name, ".setter"))) {
       found->items.push_back(function_object(line));
     } else {
       found = function_object(line);
@@ -107,9 +149,8 @@ HostFunction SourceHost::function(HostHandle handle) {
                                 : has_decorator(tree, "unused") ? FunctionMark::unused
                                                                 : FunctionMark::none,
                         .is_archived = is_archived};
-  // Its overloads are the statements just before it.
   if (has_decorator(tree, "overloaded")) {
-    function.overloads = {function_object((&tree)[-2]), function_object((&tree)[-1])};
+    function.overloads = functions_before(tree, source_.root());
   }
   return function;
 }
@@ -136,80 +177,19 @@ HostType SourceHost::type(HostHandle handle) {
 
 std::vector<HostObject> SourceHost::replacements(HostHandle scope, std::string_view op) {
   const std::optional<HostObject> old = op == "aten::div" ? global(0, "old_div") : std::nullopt;
-  return old && scope == 0 ? std::vector{*old} : std::vector<HostObject>();
+  const bool applies = old && old->kind == HostKind::function && scope == 0;
+  return applies ? std::vector{*old} : std::vector<HostObject>();
 }
 
 Callback SourceHost::callback(HostHandle /*function*/, const Procedure& /*signature*/) {
-  return {[](std::span<const Datum> arguments) { return Datum(arguments.back().integer() * 2); }};
+  return {[](std::span<const Datum> arguments) {
+    return Datum(arguments.empty() ? 0
+                                   : int64_t{2} * static_cast<int32_t>(arguments.back().integer()));
+  }};
 }
 
-Script::Script(const std::string& source)
-    : host(std::make_shared<SourceHost>(source)),
-      compiler(host),
-      machine(compiler.program(), {Device(), {}, false, {}}) {}
-
-const Procedure& Script::compile(const std::string& function) {
-  return compiler.function(host->global(0, function).value());
-}
-
-doctest::String Script::run(const std::string& function, Data arguments) {
-  try {
-    return to_text(machine.run(compile(function), std::move(arguments))).c_str();
-  } catch (const Error& error) {
-    return error.what();
-  }
-}
-
-// A parameter or a buffer holds its slot's number, counted from 1.
-Datum Script::instantiate(const Type& type) {
-  const ClassPtr& definition = type.definition();
-  const std::string name = definition->name.substr(definition->name.find('.') + 1);
-  const std::vector<HostObject> values = host->type(host->global(0, name)->handle).constants;
-  Data slots;
-  for (const Field& field : definition->fields) {
-    const auto given = std::ranges::find(values, field.name, &HostObject::key);
-    if (field.role != Field::Role::attribute) {
-      slots.emplace_back(Operator("aten::scalar_tensor").call(slots.size() + 1));
-    } else if (field.type.is(TypeKind::interface)) {
-      slots.push_back(instantiate(compiler.type(*given)));
-    } else {
-      slots.push_back(given != values.end() ? compiler.constant(*given) : instantiate(field.type));
-    }
-  }
-  return Datum::new_object(definition, std::move(slots));
-}
-
-doctest::String Script::call_module(const Data& arguments) {
-  try {
-    const Type type = compiler.type("M", 0);
-    Data all{instantiate(type)};
-    all.insert(all.end(), arguments.begin(), arguments.end());
-    return to_text(machine.run(*compiler.call(type.definition()), std::move(all))).c_str();
-  } catch (const Error& error) {
-    return error.what();
-  }
-}
-
-doctest::String outcome_of(const std::string& source, const Data& arguments) {
-  Script script(source);
-  return script.host->global(0, "f") ? script.run("f", arguments) : script.call_module(arguments);
-}
-
-doctest::String value_of(const std::string& expression) {
-  return outcome_of("def f():\n  return " + expression);
-}
-
-std::vector<std::string> names_of(const model::Block& block, model::NodeKind kind) {
-  std::vector<std::string> names;
-  for (const model::Node& node : block.nodes) {
-    if (node.kind == kind) {
-      names.push_back(node.name);
-    }
-    for (const model::Block& inner : node.blocks) {
-      std::ranges::move(names_of(inner, kind), std::back_inserter(names));
-    }
-  }
-  return names;
+Datum instantiate(const Type& type, SourceHost& host, Compiler& compiler) {
+  return instantiate_at(0, type, host, compiler);
 }
 
 }  // namespace keyrail::script

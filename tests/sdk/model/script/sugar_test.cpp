@@ -1,5 +1,5 @@
 // One pair of cases for each kind of sugared value: what it gives, and how it refuses.
-#include "source_host.hpp"
+#include "outcomes.hpp"
 
 using namespace keyrail::script;
 
