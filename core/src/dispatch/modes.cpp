@@ -34,6 +34,18 @@ kr_mode* checked(OwnedMode mode) {
   return mode.release();
 }
 
+// A fork cannot wait for a handler to return, so a child may inherit a mutex that is locked.
+std::recursive_mutex& mutex_of(kr_mode& mode) {
+  if (mode.fork_depth != fork_depth()) [[unlikely]] {
+    const RegistryLock lock;
+    if (mode.fork_depth != fork_depth()) {
+      std::construct_at(&mode.mutex);
+      mode.fork_depth = fork_depth();
+    }
+  }
+  return mode.mutex;
+}
+
 // The tops of the stacks that KEYRAIL_MODES describes. Written once, under the registry's lock.
 std::array<ModeEntry*, 2> ambient_tops{};
 kr_key_set ambient_switches = 0;
@@ -101,7 +113,7 @@ void Turn::take(const ModeEntry& entry) {
         }
       }
     }
-    lowest->mutex.lock();
+    mutex_of(*lowest).lock();
     lowest->holder.store(&this_thread, std::memory_order_relaxed);
     lowest->next_held = std::exchange(held_, lowest);
   }
@@ -206,7 +218,7 @@ void prepare_to_enter_modes() {
 
 void run_leave(kr_mode& mode) {
   if (mode.instance.leave != nullptr) {
-    const std::lock_guard turn(mode.mutex);
+    const std::lock_guard turn(mutex_of(mode));
     run_plugin(mode.plugin, [&] { return mode.instance.leave(mode.instance.handler.state); });
   }
 }

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "registry/lock.hpp"
 #include "thread_state.hpp"
 
 namespace keyrail::core {
@@ -51,6 +52,8 @@ struct kr_mode {
   std::atomic<uint64_t> references = 1;
   /// Recursive, since a mode can be on a stack twice, or see its own decomposition.
   std::recursive_mutex mutex;
+  /// Which process that belongs to.
+  std::atomic<uint32_t> fork_depth = keyrail::core::fork_depth();
   /// For a switch: the keys that it excludes.
   kr_key_set switches_off = 0;
   /// These two are written in ancestors.cpp.

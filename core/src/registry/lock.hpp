@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <mutex>
 
 namespace keyrail::core {
@@ -12,5 +13,8 @@ class RegistryLock {
  private:
   std::lock_guard<std::recursive_mutex> lock_;
 };
+
+/// How many forks lie between the process that loaded the core and this one.
+uint32_t fork_depth();
 
 }  // namespace keyrail::core

@@ -47,7 +47,7 @@ LoadedMethod::LoadedMethod(const LoadedMethod& original, const kr_model& model)
 }
 
 Function LoadedMethod::with_copied_state() const {
-  const std::lock_guard lock(state_mutex_);
+  const std::lock_guard lock(state_mutex_.get());
   Function copy = function_;
   std::map<const kr_storage*, Storage> copies;
   for (Variable& variable : copy.graph.variables) {
@@ -127,7 +127,7 @@ Datum LoadedMethod::run_as_written(script::Data inputs, const Progress& progress
 void LoadedMethod::run(std::span<const kr_value> arguments, kr_value* results) const {
   const Progress progress = model_.begin_run().progress;
   const script::Data given = read(arguments);
-  std::unique_lock lock(state_mutex_, std::defer_lock);
+  std::unique_lock lock(state_mutex_.get(), std::defer_lock);
   if (has_state_) {
     lock.lock();
   }
@@ -150,7 +150,7 @@ void LoadedMethod::run(std::span<const kr_value> arguments, kr_value* results) c
 
 void LoadedMethod::examine(std::span<const kr_value> arguments, const Examiner& examine) const {
   const script::Data given = read(arguments);
-  const std::lock_guard lock(state_mutex_);
+  const std::lock_guard lock(state_mutex_.get());
   examine(optimizer_, {given, false, false, body_, model_.begin_run().progress});
 }
 

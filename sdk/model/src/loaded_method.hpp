@@ -2,6 +2,7 @@
 
 #include "execution/input_checks.hpp"
 #include "execution/plan.hpp"
+#include "execution/process_mutex.hpp"
 #include "interface.hpp"
 #include "loaded_model.hpp"
 #include "optimization/optimizer.hpp"
@@ -46,7 +47,7 @@ class LoadedMethod : public CallableMethod {
   Invocation::Body body_ = std::bind_front(&LoadedMethod::run_as_written, this);
   mutable Optimizer optimizer_;
   /// Recursive, since a mode or a progress callback may run the model again.
-  mutable std::recursive_mutex state_mutex_;
+  mutable ProcessMutex<std::recursive_mutex> state_mutex_;
 };
 
 }  // namespace keyrail::model

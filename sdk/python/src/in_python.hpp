@@ -28,6 +28,7 @@ kr_status in_python(Body body) noexcept {
     return api().fail(KR_ERROR_UNAVAILABLE, "this needs Python, which has shut down");
   }
   const Locked locked;
+  const Activity handling(/*is_work=*/false);
   return guarded([&] {
     try {
       return body();

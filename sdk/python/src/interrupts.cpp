@@ -28,6 +28,7 @@ void run_signal_handlers(ModelStage /*stage*/, uint64_t /*done*/, uint64_t /*tot
     return;
   }
   const Locked locked;
+  const Activity handling(/*is_work=*/false);
   if (PyErr_CheckSignals() != 0) {
     const char* const message = "a signal interrupted the model";
     NativeCall::innermost()->keep(nb::python_error().value(), message);

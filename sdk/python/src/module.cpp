@@ -111,6 +111,7 @@ NB_MODULE(_C, module) {  // NOLINT: the macro's own declarations
   nanobind::set_leak_warnings(false);
   nanobind::register_exception_translator(python::translate);
   python::NativeCall::take_over_warnings();
+  python::guard_against_forks();
   python::bind_registry(module);
   python::bind_tensor(module);
   python::bind_function(module);

@@ -14,9 +14,9 @@ void wait_for_exit() noexcept {
   }
 }
 
-void Unlocked::resume() noexcept {
+void resume(PyThreadState* paused) noexcept {
   try {
-    PyEval_RestoreThread(paused_);
+    PyEval_RestoreThread(paused);
   } catch (...) {
     wait_for_exit();
   }

@@ -1,10 +1,12 @@
 // A Python thread's stay in the runtime: the GIL, and what has to be carried across the C ABI.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "classes.hpp"
+#include "forks.hpp"
 
 namespace keyrail::python {
 
@@ -20,22 +22,29 @@ struct Arguments {
   }
 };
 
+/// Takes the GIL back.
+void resume(PyThreadState* paused) noexcept;
+
 /// Lets other threads run while it lives.
 class Unlocked {
  public:
-  explicit Unlocked(bool release = true) : paused_(release ? PyEval_SaveThread() : nullptr) {}
+  explicit Unlocked(bool release = true) {
+    if (release) {
+      work_.emplace(true);
+      paused_ = PyEval_SaveThread();
+    }
+  }
   Unlocked(const Unlocked&) = delete;
   Unlocked& operator=(const Unlocked&) = delete;
   ~Unlocked() {
     if (paused_ != nullptr) {
-      resume();
+      resume(paused_);
     }
   }
 
  private:
-  void resume() noexcept;
-
-  PyThreadState* paused_;
+  std::optional<Activity> work_;
+  PyThreadState* paused_ = nullptr;
 };
 
 /// Holds the GIL while it lives, on any thread.

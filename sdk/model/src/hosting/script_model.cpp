@@ -1,5 +1,6 @@
 #include "script_model.hpp"
 
+#include "execution/process_mutex.hpp"
 #include "optimization/optimizer.hpp"
 #include "passing_errors.hpp"
 #include "script/machine.hpp"
@@ -79,8 +80,8 @@ class ScriptModel : public kr_model {
   }
 
   const CallableMethod* find_method(std::string_view name) override {
-    const Turn turn(state_mutex_, false);
-    const std::lock_guard lock(methods_mutex_);
+    const Turn turn(state_mutex_.get(), false);
+    const std::lock_guard lock(methods_mutex_.get());
     if (const auto found = methods_.find(name); found != methods_.end()) {
       return found->second.get();
     }
@@ -97,7 +98,7 @@ class ScriptModel : public kr_model {
   }
 
   std::unique_ptr<kr_model> clone() const override {
-    const Turn turn(state_mutex_, false);
+    const Turn turn(state_mutex_.get(), false);
     const Scope scope(settings().scope);
     Datum root = clone_state(with_every_method());
     settings().device.synchronize();
@@ -105,12 +106,12 @@ class ScriptModel : public kr_model {
   }
 
   ValueTree attribute(std::string_view path) const override {
-    const Turn turn(state_mutex_, false);
+    const Turn turn(state_mutex_.get(), false);
     return to_tree(slot_at(path));
   }
 
   void set_attribute(std::string_view path, const kr_tree& value) override {
-    const Turn turn(state_mutex_, true);
+    const Turn turn(state_mutex_.get(), true);
     Datum& slot = slot_at(path);
     const script::Class& owner = *object_at(split_last(path).first)->record().definition;
     if (owner.kind == script::Class::Kind::enumeration) {
@@ -122,7 +123,7 @@ class ScriptModel : public kr_model {
   }
 
   void save(const std::string& path) const override {
-    const Turn turn(state_mutex_, false);
+    const Turn turn(state_mutex_.get(), false);
     Bundle whole{bundle().program, root_, {}, {extra_files()->begin(), extra_files()->end()}};
     for (const std::string& name : method_names()) {
       whole.entries.push_back({name, compile(root_, name)});
@@ -199,7 +200,7 @@ class ScriptModel : public kr_model {
       ArgumentReader reader(model_.settings().device);
       read(reader, arguments);
 
-      const Turn turn(model_.state_mutex_, writes_);
+      const Turn turn(model_.state_mutex_.get(), writes_);
       if (!model_.root_.is_none()) {
         arguments.front() = receiver();
       }
@@ -295,8 +296,8 @@ class ScriptModel : public kr_model {
 
   std::shared_ptr<Code> code_;
   Datum root_;
-  mutable std::shared_mutex state_mutex_;
-  std::recursive_mutex methods_mutex_;
+  mutable ProcessMutex<std::shared_mutex> state_mutex_;
+  ProcessMutex<std::recursive_mutex> methods_mutex_;
   std::map<std::string, std::unique_ptr<Method>, std::less<>> methods_;
 };
 

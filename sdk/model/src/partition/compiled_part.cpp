@@ -2,6 +2,7 @@
 
 #include "execution/executor.hpp"
 #include "execution/placement.hpp"
+#include "execution/process_mutex.hpp"
 #include "execution/resolution.hpp"
 #include "graph/printing.hpp"
 #include "script/program.hpp"
@@ -115,7 +116,7 @@ class Part : public kr_closure {
 
   // The weights reach a device only once the nodes are to run there.
   const Written& written_for(Device device) {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(mutex_.get());
     for (const std::unique_ptr<Written>& form : forms_) {
       if (form->device == device) {
         return *form;
@@ -133,7 +134,7 @@ class Part : public kr_closure {
   kr_closure run_;
   std::unique_ptr<void, kr_deleter> owner_;
   Device device_;
-  std::mutex mutex_;
+  ProcessMutex<std::mutex> mutex_;
   std::vector<std::unique_ptr<Written>> forms_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "execution/executor.hpp"
 #include "execution/placement.hpp"
+#include "execution/process_mutex.hpp"
 #include "execution/resolution.hpp"
 #include "graph/printing.hpp"
 #include "graph/verify.hpp"
@@ -61,7 +62,7 @@ struct Machine::State final : model::Linker {
   }
 
   const model::Plan& plan_of(const Procedure& procedure) {
-    const std::lock_guard lock(mutex);
+    const std::lock_guard lock(mutex.get());
     Unit& unit = unit_of(procedure);
     if (!unit.is_checked && !settings.allow_unsupported) {
       require_runnable(procedure);
@@ -127,7 +128,7 @@ struct Machine::State final : model::Linker {
 
   std::shared_ptr<Program> program;
   model::Settings settings;
-  std::mutex mutex;
+  model::ProcessMutex<std::mutex> mutex;
   model::Placer placer;
   std::map<const Procedure*, Unit> units;
 };
@@ -159,7 +160,7 @@ Datum Machine::run(const Procedure& procedure, Data arguments, const model::Prog
 }
 
 std::string Machine::print(const Procedure& procedure, kr_graph_format format) {
-  const std::lock_guard lock(state_->mutex);
+  const std::lock_guard lock(state_->mutex.get());
   state_->unit_of(procedure);
   const std::vector<const Procedure*> all = with_callees({&procedure});
 

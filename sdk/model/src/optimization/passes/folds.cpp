@@ -51,7 +51,7 @@ struct Folds::Fold {
 
 Tensor Folds::find(const std::string& key, std::vector<Tensor> sources,
                    const std::function<Tensor()>& compute) {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(mutex_.get());
   if (folds_.size() >= size_to_sweep_) {
     std::erase_if(folds_, [](const auto& entry) { return entry.second.expired(); });
     size_to_sweep_ = 2 * folds_.size() + 64;

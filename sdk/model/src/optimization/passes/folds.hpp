@@ -1,5 +1,7 @@
 #pragma once
 
+#include "execution/process_mutex.hpp"
+
 #include <keyrail/tensor.hpp>
 
 #include <functional>
@@ -23,7 +25,7 @@ class Folds {
  private:
   struct Fold;
 
-  std::mutex mutex_;
+  ProcessMutex<std::mutex> mutex_;
   std::unordered_map<std::string, std::weak_ptr<const Fold>> folds_;
   size_t size_to_sweep_ = 0;
 };
