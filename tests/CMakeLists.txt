@@ -24,4 +24,5 @@ function(keyrail_add_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
-keyrail_add_folders(support/* core sdk/* plugins/*/* apps/* docs compatibility faults soak fuzz)
+keyrail_add_folders(support/* core sdk/* plugins/*/* apps/* docs compatibility embedding faults
+                    soak fuzz)

@@ -16,13 +16,16 @@ add_library(keyrail_model_objects OBJECT ${sources})
 target_include_directories(keyrail_model_objects PUBLIC include src)
 target_link_libraries(keyrail_model_objects PUBLIC Keyrail::host nlohmann_json::nlohmann_json
                                                    PkgConfig::minizip ZLIB::ZLIB keyrail_saving)
-keyrail_reuse_sdk_headers(keyrail_model_objects)
+if(NOT KEYRAIL_SANITIZERS)
+  keyrail_reuse_sdk_headers(keyrail_model_objects)
+endif()
 
 add_library(keyrail_model SHARED)
 set_target_properties(keyrail_model PROPERTIES SOVERSION 1
                       LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_libraries(keyrail_model PUBLIC Keyrail::host PRIVATE keyrail_model_objects)
-target_link_options(keyrail_model PRIVATE
+# Never unloaded: weights and results that outlive their model are freed by code in it.
+target_link_options(keyrail_model PRIVATE LINKER:-z,nodelete
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 
 add_dependencies(demo_parts keyrail_model)

@@ -160,6 +160,15 @@ class Region {
   uintptr_t end_ = 0;
 };
 
+// A thread may still compute after its variables are destroyed, as the main one does in atexit.
+thread_local bool thread_is_ending = false;
+
+struct ThreadsRegion {
+  ~ThreadsRegion() { thread_is_ending = true; }
+
+  std::weak_ptr<Region> region;
+};
+
 }  // namespace
 
 void* allocate_block(uint64_t nbytes) {
@@ -203,18 +212,18 @@ std::shared_ptr<void> allocate_lasting(uint64_t nbytes) {
   // A model whose blocks are all this small is not worth a huge page.
   constexpr uint64_t least = uint64_t{64} << 10;
   constexpr uint64_t region_bytes = 64 * huge_page;
-  if (nbytes < least || nbytes > physical_memory() || __asan_init != nullptr) {
+  if (nbytes < least || nbytes > physical_memory() || thread_is_ending || __asan_init != nullptr) {
     return allocate_shared(nbytes);
   }
   nbytes = round_up(nbytes, alignment);
-  thread_local std::weak_ptr<Region> current;
-  std::shared_ptr<Region> region = current.lock();
+  thread_local ThreadsRegion current;
+  std::shared_ptr<Region> region = current.region.lock();
   if (!region || !region->has_room(nbytes)) {
     region = std::make_shared<Region>(std::max(nbytes, region_bytes));
     if (!region->has_room(nbytes)) {
       return allocate_shared(nbytes);
     }
-    current = region;
+    current.region = region;
   }
   return {region->take(nbytes), [region, nbytes](void* block) { Region::release(block, nbytes); }};
 }

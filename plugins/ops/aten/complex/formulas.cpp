@@ -272,8 +272,8 @@ kr_closure complex_formula(std::string_view name) {
 }
 
 bool holds_for_complex(std::string_view name) {
-  static const auto names = words_of(general_operators);
-  return name.starts_with("fft_") || names.contains(name.substr(0, name.find('.')));
+  static const auto* const names = new auto(words_of(general_operators));
+  return name.starts_with("fft_") || names->contains(name.substr(0, name.find('.')));
 }
 
 }  // namespace keyrail::aten

@@ -118,10 +118,12 @@ constexpr Change changes[] = {
 }  // namespace
 
 const CodeFile& old_operators() {
-  static const script::ParsedSource parsed =
-      script::parse_statements("<old operators>", std::string(source));
-  static const CodeFile file{parsed, definitions_in(parsed.root())};
-  return file;
+  static const CodeFile* const file = [] {
+    const script::ParsedSource parsed =
+        script::parse_statements("<old operators>", std::string(source));
+    return new CodeFile{parsed, definitions_in(parsed.root())};
+  }();
+  return *file;
 }
 
 std::vector<std::string_view> old_forms_of(std::string_view op, int64_t version) {

@@ -151,7 +151,7 @@ Speller arithmetic(const char* op) {
 }
 
 const std::unordered_map<std::string_view, Speller>& spellers() {
-  static const std::unordered_map<std::string_view, Speller> by_name = {
+  static const auto* const by_name = new std::unordered_map<std::string_view, Speller>{
       {"aten::conv1d", convolution},
       {"aten::conv1d.padding", convolution},
       {"aten::conv2d", convolution},
@@ -198,7 +198,7 @@ const std::unordered_map<std::string_view, Speller>& spellers() {
       {"aten::div.Scalar", arithmetic("aten::div.Tensor")},
       {"aten::true_divide.Tensor", arithmetic("aten::div.Tensor")},
   };
-  return by_name;
+  return *by_name;
 }
 
 }  // namespace

@@ -29,11 +29,11 @@ Datum print(Args a) {
 
 // Each line of a script warns once.
 Datum warn_once(Args a) {
-  static std::set<std::pair<std::string, uint32_t>> warned;
+  static auto* const warned = new std::set<std::pair<std::string, uint32_t>>();
   static std::mutex mutex;
   const model::Site site = a.node() != nullptr ? a.node()->site : model::Site();
   std::unique_lock lock(mutex);
-  if (warned.emplace(site.file, site.line).second) {
+  if (warned->emplace(site.file, site.line).second) {
     lock.unlock();
     warn(printable(to_text(a[0])));
   }

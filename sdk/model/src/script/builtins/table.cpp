@@ -82,16 +82,16 @@ class SignatureReader {
 
 // Sorted by name.
 const std::vector<const Builtin*>& all_builtins() {
-  static const std::vector<const Builtin*> all = [] {
+  static const auto* const all = [] {
     std::vector<const Builtin*> sorted;
     for (const auto& part : {number_builtins(), string_builtins(), sequence_builtins(),
                              dict_builtins(), tensor_builtins(), environment_builtins()}) {
       std::ranges::transform(part, std::back_inserter(sorted), [](auto& one) { return &one; });
     }
     std::ranges::sort(sorted, {}, &Builtin::name);
-    return sorted;
+    return new auto(std::move(sorted));
   }();
-  return all;
+  return *all;
 }
 
 std::vector<Signature> read_signatures(std::string_view name) {
@@ -112,15 +112,15 @@ std::vector<Signature> read_signatures(std::string_view name) {
 }  // namespace
 
 const std::vector<Signature>& signatures_of(std::string_view name) {
-  static const std::vector<Signature> none;
-  static std::map<std::string, std::vector<Signature>, std::less<>> known;
+  static const auto* const none = new std::vector<Signature>();
+  static auto* const known = new std::map<std::string, std::vector<Signature>, std::less<>>();
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
-  if (const auto found = known.find(name); found != known.end()) {
+  if (const auto found = known->find(name); found != known->end()) {
     return found->second;
   }
   std::vector<Signature> signatures = read_signatures(name);
-  return signatures.empty() ? none : known[std::string(name)] = std::move(signatures);
+  return signatures.empty() ? *none : (*known)[std::string(name)] = std::move(signatures);
 }
 
 std::span<const Builtin* const> list_builtins() { return all_builtins(); }
