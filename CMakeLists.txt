@@ -44,3 +44,7 @@ if(KEYRAIL_BUILD_TESTS)
 else()
   add_subdirectory(tests/support/deferred EXCLUDE_FROM_ALL)
 endif()
+
+if(KEYRAIL_SANITIZERS)
+  include(SanitizerHeaders)
+endif()

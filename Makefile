@@ -9,7 +9,7 @@ PYTHON ?= python3
 
 .PHONY: all demo test lint parity parity-all bench bench-models clean configure with-python with-tests
 .PHONY: gpu-check gpu-bundle gpu-parts
-.PHONY: faults soak fuzz
+.PHONY: faults soak fuzz sanitize sanitize-threads
 .PHONY: packages check-packages check-built-packages check-bare-root
 .NOTPARALLEL:
 
@@ -35,6 +35,14 @@ faults: with-tests
 soak: with-tests
 	build/tests/bin/soak 10000000 10000
 	PYTHONPATH=build/python "$$(cmake/set-up-python.sh)" tests/soak/soak.py 10000000 10000
+
+# The suites under AddressSanitizer and UndefinedBehaviorSanitizer, and the concurrent ones under
+# ThreadSanitizer. `make sanitize CTEST_ARGS='-R core'` runs a part.
+sanitize sanitize-threads:
+	@cmake/install-dependencies.sh build python test sanitize
+	python="$$(cmake/set-up-python.sh)" && cmake --preset $@ -DKEYRAIL_PYTHON="$$python"
+	cmake --build --preset $@
+	ctest --preset $@ --parallel "$$(nproc)" $(CTEST_ARGS)
 
 # `make lint PATHS=core` checks a part. It builds first because sources include generated headers.
 lint: with-tests

@@ -37,10 +37,14 @@ doctest::String fault_of(const std::string& text) {
   static int count = 0;
   const std::string name = kr::text("broken", count++);
   const std::string folder = new_folder();
-  write_file(kr::text(folder, "/", name, ".keyrail.json"), text);
+  const std::string path = kr::text(folder, "/", name, ".keyrail.json");
+  write_file(path, text);
   kr::add_search_folder(folder);
-  CHECK(listed(name).status == PluginStatus::invalid);
-  return listed(name).reason.c_str();
+  const kr::PluginInfo plugin = listed(name);
+  // Each folder that is added later would have it read again.
+  std::filesystem::remove(path);
+  CHECK(plugin.status == PluginStatus::invalid);
+  return plugin.reason.c_str();
 }
 
 std::string replaced(std::string text, const std::string& from, const std::string& to) {

@@ -8,6 +8,11 @@ target_compile_definitions(test_gpu_host PRIVATE KEYRAIL_HAS_CUDA=$<TARGET_EXIST
                                                  KEYRAIL_HAS_ROCM=$<TARGET_EXISTS:keyrail_rocm>)
 target_compile_options(test_gpu_host PRIVATE -Wno-unknown-pragmas)
 
+# The emulated devices are slow to build, and have AddressSanitizer in the release build.
+if(KEYRAIL_SANITIZERS)
+  return()
+endif()
+
 # One program tests every GPU device, real or emulated.
 file(GLOB on_device CONFIGURE_DEPENDS on_device/*.cpp)
 add_executable(test_gpu ${on_device})
