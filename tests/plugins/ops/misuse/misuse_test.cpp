@@ -1,0 +1,178 @@
+// A model file may call any operator with any arguments. Each round here starts from a valid call
+// and strays from it, and every call must give a result or an error.
+//
+//   KEYRAIL_MISUSE_ROUNDS   rounds for each operator
+//   KEYRAIL_MISUSE_FIRST    the number of the first, which is its seed
+//   KEYRAIL_MISUSE_ONLY     only the operators that match this pattern, as in "aten::index*"
+
+#include "cases/case.hpp"
+#include "cases/draft.hpp"
+#include "cases/from_schema.hpp"
+#include "cases/traits.hpp"
+#include "child_process.hpp"
+#include "mutation.hpp"
+#include "small_memory.hpp"
+
+#include <doctest/doctest.h>
+#include <fnmatch.h>
+#include <sys/time.h>
+#include <unistd.h>
+#include <keyrail/discovery.hpp>
+#include <keyrail/scope.hpp>
+
+#include <csignal>
+#include <set>
+
+using namespace keyrail;
+using conform::Random;
+
+namespace {
+
+constexpr int calls_in_a_round = 24;
+
+struct Round {
+  Operator op;
+  int64_t number;
+};
+
+struct Tally {
+  int64_t results = 0;
+  int64_t errors = 0;
+  int64_t long_calls = 0;
+  std::set<std::string_view> served;
+};
+
+std::string setting(const char* name, const char* otherwise) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : otherwise;
+}
+
+std::vector<Round> planned_rounds() {
+  const int64_t first = std::stoll(setting("KEYRAIL_MISUSE_FIRST", "0"));
+  const int64_t count = std::stoll(setting("KEYRAIL_MISUSE_ROUNDS", "2"));
+  const std::string only = setting("KEYRAIL_MISUSE_ONLY", "*");
+  std::vector<Round> rounds;
+  for (const std::string& name_space : provided(Provision::operators)) {
+    for (const Operator op : operators(name_space)) {
+      for (int64_t n = 0; n < count && fnmatch(only.c_str(), op.raw()->name, 0) == 0; ++n) {
+        rounds.push_back({op, first + n});
+      }
+    }
+  }
+  return rounds;
+}
+
+// Valid ones, if any can be found.
+std::vector<Value> first_arguments(const Round& round, Random& random) {
+  conform::Variation variation = conform::variation_of(random.below(conform::variation_count));
+  if (variation.size > conform::Size::vectors) {
+    variation.size = conform::Size::small;
+  }
+  const DType any = each_real_dtype[random.below(std::ssize(each_real_dtype))];
+  for (const DType dtype : {round.number % 2 == 0 ? DType::float32 : any, DType::float32, DType::int64, DType::complex64}) {
+    try {
+      return conform::make_case(round.op, dtype, variation, random).args;
+    } catch (const Error&) {
+      variation = conform::variation_of(0);
+    }
+  }
+  conform::Draft draft(round.op, DType::float32, variation, random, 0);
+  conform::complete_from_schema(draft);
+  return draft.drawn();
+}
+
+// A call may take as long as its sizes say. The process is ended if this one does.
+void allow_milliseconds(int count) {
+  const itimerval timer{.it_interval = {}, .it_value = {count / 1000, suseconds_t{count % 1000} * 1000}};
+  setitimer(ITIMER_PROF, &timer, nullptr);
+}
+
+void play(const Round& round, const cli::Send& send) {
+  Random random(round.number, round.op.name());
+  send({"round"});
+  allow_milliseconds(2000);
+  std::vector<Value> start = first_arguments(round, random);
+  for (int i = 0; i < calls_in_a_round; ++i) {
+    const std::vector<Value> args = mutated(round.op, start, random);
+    send({"call", conform::call_of({round.op, {}, {}, args, {}})});
+    allow_milliseconds(40);
+    try {
+      round.op.call_boxed(conform::borrow(duplicated(args)));
+      send({"result"});
+      start = random.one_in(3) ? args : start;
+    } catch (const Error&) {
+      send({"error"});
+    }
+  }
+}
+
+// A sanitizer's report takes time, and must not be cut short.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" [[gnu::visibility("default")]] void __asan_on_error() {
+  allow_milliseconds(0);
+}
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" [[gnu::visibility("default")]] void __ubsan_on_report() {
+  allow_milliseconds(0);
+}
+
+// Until one of them ends its process. Gives the rounds that are left.
+std::span<const Round> play_in_child(std::span<const Round> rounds, Tally& tally) {
+  size_t begun = 0;
+  std::string call;
+  const auto body = [&](const cli::Send& send) {
+    keep_memory_small();
+    api().set_warning_handler([](void*, const char*) {}, nullptr);
+    for (const Round& round : rounds) {
+      play(round, send);
+    }
+  };
+  const auto receive = [&](const cli::Record& record) {
+    if (record[0] == "round") {
+      call = text("a first call of ", rounds[begun++].op.name());
+    } else if (record[0] == "call") {
+      call = record[1];
+    } else if (record[0] == "result") {
+      ++tally.results;
+      tally.served.insert(rounds[begun - 1].op.name());
+    } else {
+      ++tally.errors;
+    }
+  };
+  const cli::ChildOutcome outcome = cli::run_in_child(body, receive, 500);
+  REQUIRE_MESSAGE(begun > 0, outcome.cause, outcome.output);
+  if (outcome.cause.starts_with("crashed with SIGPROF")) {
+    ++tally.long_calls;
+  } else if (outcome.ending != cli::ChildOutcome::Ending::returned) {
+    FAIL_CHECK("round ", rounds[begun - 1].number, ": ", call, "\n", outcome.cause, "\n",
+               outcome.output);
+  }
+  return rounds.subspan(begun);
+}
+
+}  // namespace
+
+TEST_CASE("every operator meets ill-fitting and extreme arguments with a result or an error") {
+  const Scope one_thread({.threads = 1});
+  const std::vector<Round> rounds = planned_rounds();
+  // Loaded here, so that no child has to.
+  REQUIRE(Device().is_host());
+  REQUIRE_FALSE(Device("meta").is_host());
+
+  Tally tally;
+  for (std::span<const Round> rest = rounds; !rest.empty();) {
+    rest = play_in_child(rest, tally);
+  }
+
+  std::set<std::string_view> never_served;
+  for (const Round& round : rounds) {
+    if (!tally.served.contains(round.op.name())) {
+      never_served.insert(round.op.name());
+    }
+  }
+  MESSAGE(tally.results, " results, ", tally.errors, " errors and ", tally.long_calls,
+          " calls cut short. No result from ",
+          text(std::vector<std::string>(never_served.begin(), never_served.end())));
+  // Calls that all stopped at the first check would prove little.
+  CHECK(tally.served.size() >= 9 * never_served.size());
+}
