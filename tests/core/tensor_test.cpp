@@ -66,6 +66,17 @@ TEST_CASE("impossible tensors are refused with their cause") {
         }) == Contains("no device numbered 999"));
 }
 
+TEST_CASE("the sizes, strides and offset of even an empty tensor are far from overflowing") {
+  constexpr int64_t most = int64_t{1} << 48;
+  const Tensor base = Tensor::of<uint8_t>({1});
+  CHECK(base.restrided({most}, {0}, 0).numel() == most);
+  CHECK(base.restrided({0}, {most}, most).numel() == 0);
+  CHECK(error_of([&] { base.restrided({0, most + 1}, {0, 0}, 0); }) == Contains("the limit"));
+  CHECK(error_of([&] { base.restrided({0, 2}, {0, most}, 0); }) == Contains("the limit"));
+  CHECK(error_of([&] { base.restrided({1}, {most + 1}, 0); }) == Contains("the limit"));
+  CHECK(error_of([&] { base.restrided({0}, {1}, most + 1); }) == Contains("outside its storage"));
+}
+
 TEST_CASE("a view must lie within its storage") {
   const Tensor base = Tensor::of<float>({0, 1, 2, 3, 4, 5});
   const Tensor column = base.restrided({2}, {3}, 2);

@@ -8,6 +8,10 @@
 namespace keyrail::core {
 namespace {
 
+// Bounds a tensor's count of elements, its strides and how far it reaches, even if it is empty. No
+// memory holds as many, and sums and small multiples of them cannot overflow.
+constexpr int64_t max_elements = int64_t{1} << 48;
+
 [[noreturn, gnu::cold]] void refuse_shape(const kr_tensor_desc& desc) {
   const std::span sizes(desc.sizes, desc.ndim);
   const std::span strides(desc.strides, desc.strides != nullptr ? desc.ndim : 0);
@@ -19,7 +23,8 @@ namespace {
     raise(KR_ERROR_VALUE, "a stride is negative in ", strides);
   }
   raise(KR_ERROR_VALUE, "a tensor of sizes ", sizes,
-        strides.empty() ? "" : join(" and strides ", strides), " overflows a 64-bit byte count");
+        strides.empty() ? "" : join(" and strides ", strides), " overflows the limit of ",
+        max_elements, " elements");
 }
 
 void free_dims(const kr_tensor& tensor) noexcept {
@@ -59,8 +64,7 @@ struct Outline {
 }
 
 // Stores row-major strides, which count a size of 0 as 1, and gives the number of elements.
-inline int64_t lay_out(const kr_tensor_desc& desc, size_t element_size, int64_t* sizes,
-                       int64_t* strides) {
+inline int64_t lay_out(const kr_tensor_desc& desc, int64_t* sizes, int64_t* strides) {
   int64_t stride = 1;
   bool is_empty = false;
   for (size_t d = desc.ndim; d-- > 0;) {
@@ -72,8 +76,7 @@ inline int64_t lay_out(const kr_tensor_desc& desc, size_t element_size, int64_t*
       refuse_shape(desc);
     }
   }
-  if (int64_t nbytes = 0;
-      __builtin_mul_overflow(stride, static_cast<int64_t>(element_size), &nbytes)) [[unlikely]] {
+  if (stride > max_elements) [[unlikely]] {
     refuse_shape(desc);
   }
   return is_empty ? 0 : stride;
@@ -85,7 +88,7 @@ uint64_t restride(const kr_tensor_desc& desc, kr_tensor& tensor, int64_t* stride
   for (size_t d = 0; d < desc.ndim; ++d) {
     const int64_t steps = std::max<int64_t>(desc.sizes[d] - 1, 0);
     int64_t reach = 0;
-    if (desc.strides[d] < 0 || __builtin_mul_overflow(steps, desc.strides[d], &reach) ||
+    if (static_cast<uint64_t>(desc.strides[d]) > max_elements || __builtin_mul_overflow(steps, desc.strides[d], &reach) ||
         __builtin_add_overflow(span, reach, &span)) [[unlikely]] {
       refuse_shape(desc);
     }
@@ -94,11 +97,10 @@ uint64_t restride(const kr_tensor_desc& desc, kr_tensor& tensor, int64_t* stride
     }
     strides[d] = desc.strides[d];
   }
-  if (__builtin_mul_overflow(span, static_cast<int64_t>(kr_dtype_size(desc.dtype)), &span))
-      [[unlikely]] {
+  if (span > max_elements) [[unlikely]] {
     refuse_shape(desc);
   }
-  return tensor.numel > 0 ? span : 0;
+  return tensor.numel > 0 ? span * kr_dtype_size(desc.dtype) : 0;
 }
 
 [[gnu::always_inline]] inline Outline outline(const kr_tensor_desc& desc, kr_device device) {
@@ -133,7 +135,7 @@ uint64_t restride(const kr_tensor_desc& desc, kr_tensor& tensor, int64_t* stride
   tensor.ndim = desc.ndim;
   tensor.sizes = sizes;
   tensor.strides = strides;
-  tensor.numel = lay_out(desc, element_size, sizes, strides);
+  tensor.numel = lay_out(desc, sizes, strides);
   made.nbytes =
       desc.strides != nullptr ? restride(desc, tensor, strides) : tensor.numel * element_size;
   return made;
@@ -149,7 +151,7 @@ inline void check_wrapper(const kr_tensor& tensor, bool has_storage) {
 [[gnu::always_inline]] inline void check_within(const kr_tensor& tensor, uint64_t nbytes,
                                                 const kr_storage& storage) {
   const uint64_t offset = tensor.byte_offset;
-  if (offset > INT64_MAX || (nbytes > 0 && offset + nbytes > storage.nbytes)) [[unlikely]] {
+  if (offset > max_elements || (nbytes > 0 && offset + nbytes > storage.nbytes)) [[unlikely]] {
     raise(KR_ERROR_VALUE, "a tensor of sizes ", std::span(tensor.sizes, tensor.ndim),
           " and strides ", std::span(tensor.strides, tensor.ndim), " at byte ", offset,
           " points outside its storage of ", storage.nbytes, " bytes");

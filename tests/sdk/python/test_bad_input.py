@@ -36,7 +36,7 @@ def counted():
         (lambda x: keyrail.neg(x[1:], out=x[:-1]), RuntimeError, "aten::neg.*partly overlaps"),
         (lambda x: x.expand(2, 6).add_(1), RuntimeError, "aten::add_.*expanded"),
         (lambda x: x.add_(0.5), RuntimeError, "aten::add_.*float32.*int64"),
-        (lambda x: keyrail.empty(1 << 60, dtype=bool), MemoryError, f"aten::empty.*{1 << 60}"),
+        (lambda x: keyrail.empty(1 << 48, dtype=bool), MemoryError, f"aten::empty.*{1 << 48}"),
         (lambda x: x.to("nowhere"), RuntimeError, "nowhere"),
         (lambda x: x.item(), RuntimeError, r"item.*\[6\]"),
     ],

@@ -57,7 +57,11 @@ Results call_offering(Operator op, List<kr_value> args, List<kr_value> targets) 
   Results results(targets.size());
   for (size_t i = 0; i < targets.size(); ++i) {
     const Tensor& target = unbox<Tensor>(targets[i]);
-    if (may_offer(target, op, args)) {
+    // A kernel may read back what it wrote, as `sort` does its indices.
+    const bool is_alone = std::ranges::all_of(targets.first(i), [&](const kr_value& earlier) {
+      return overlap_of(target, unbox<Tensor>(earlier)) == Overlap::none;
+    });
+    if (may_offer(target, op, args) && is_alone) {
       results.set(i, target);
     }
   }

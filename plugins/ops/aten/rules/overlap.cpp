@@ -1,5 +1,7 @@
 #include "rules/overlap.hpp"
 
+#include <numeric>
+
 #include "rules/geometry.hpp"
 
 namespace keyrail::aten {
@@ -27,6 +29,18 @@ ByteRange address_range(const Tensor& tensor, const Tensor& other) {
   const kr_storage* storage = tensor.raw()->storage;
   const uint64_t start = storage == other.raw()->storage ? 0 : address_of(*storage);
   return {start + range.begin, start + range.end};
+}
+
+// Whether some steps along one dimension go exactly as far as some along the other.
+bool dims_meet(const Tensor& tensor, int64_t a, int64_t b) {
+  const IntList sizes = tensor.sizes();
+  const IntList strides = tensor.strides();
+  if ((sizes[a] - 1) * strides[a] < strides[b] || (sizes[b] - 1) * strides[b] < strides[a] ||
+      std::min(sizes[a], sizes[b]) < 2) {
+    return false;
+  }
+  const int64_t unit = std::gcd(strides[a], strides[b]);
+  return strides[b] / unit < sizes[a] && strides[a] / unit < sizes[b];
 }
 
 }  // namespace
@@ -74,6 +88,13 @@ void check_writable(const Tensor& target) {
     if (target.sizes()[d] > 1 && target.strides()[d] == 0) {
       fail(ErrorKind::value, "cannot write to ", target, " with strides ", target.strides(),
            ": it is an expanded view, so its elements share memory; clone it first");
+    }
+    for (int64_t earlier = 0; earlier < d; ++earlier) {
+      if (dims_meet(target, earlier, d)) {
+        fail(ErrorKind::value, "cannot write to ", target, " with strides ", target.strides(),
+             ": its dimensions ", earlier, " and ", d, " overlap, so its elements share memory; ",
+             "clone it first");
+      }
     }
   }
 }

@@ -28,7 +28,7 @@ enum class Overlap {
 
 Overlap overlap_of(const Tensor& left, const Tensor& right);
 
-/// Fails for an expanded view, whose positions share elements.
+/// Fails for an expanded view or for overlapping windows, whose positions share elements.
 void check_writable(const Tensor& target);
 
 /// The overlap of a tensor that is written element by element with one that is read meanwhile.

@@ -45,7 +45,7 @@ TEST_CASE("a freed block is used again, with no new page faults" * unless_saniti
 }
 
 TEST_CASE("running out of memory is an error, after which work goes on" * unless_sanitized) {
-  CHECK(error_of([] { Tensor::empty({int64_t{1} << 60}, DType::uint8); }) ==
+  CHECK(error_of([] { Tensor::empty({int64_t{1} << 48}, DType::uint8); }) ==
         Contains("out of memory on cpu"));
   CHECK(holds_only(filled_bytes(10000, 7), 7));
 }

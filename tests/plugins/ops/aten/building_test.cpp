@@ -70,7 +70,7 @@ TEST_CASE("sizes that overflow, or that no memory holds, are errors that name th
   check_named(error_of([&] { kr::resize_(x, {big, big}); }), "aten::resize_");
   check_named(error_of([&] { kr::expand(x, {big, big, 2}); }), "aten::expand");
   check_named(error_of([&] { kr::as_strided(x, {big}, {big}); }), "aten::as_strided");
-  CHECK(error_of([] { kr::empty({big, 1 << 20}, DType::uint8); }) == Contains("out of memory"));
+  CHECK(error_of([] { kr::empty({big, 1 << 8}, DType::uint8); }) == Contains("out of memory"));
 }
 
 TEST_CASE("nothing writes to read-only memory") {

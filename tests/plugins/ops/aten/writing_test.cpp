@@ -102,3 +102,24 @@ TEST_CASE("copy_ broadcasts and converts the source, but never the target") {
   CHECK(ints_of(kr::copy_(target, target)) == Ints{1, -2, 1, -2});
   CHECK(error_of([&] { kr::copy_(counting({2}), target); }) == Contains("does not broadcast"));
 }
+
+TEST_CASE("windows that overlap cannot be written, and those that do not can") {
+  const Tensor x = counting({6});
+  CHECK(error_of([&] { kr::unfold(x, 0, 3, 2) += 1; }) == Contains("dimensions 0 and 1 overlap"));
+  CHECK(error_of([&] { kr::copy_(kr::unfold(x, 0, 2, 1), kr::ones({2})); }) == Contains("overlap"));
+  CHECK(floats_of(x) == Floats{0, 1, 2, 3, 4, 5});
+  kr::unfold(x, 0, 2, 3) += 10;
+  CHECK(floats_of(x) == Floats{10, 11, 2, 13, 14, 5});
+  // Positions 0, 2 and 3, 5 interleave with no element in common.
+  kr::as_strided(x, {2, 2}, {3, 2}) += 10;
+  CHECK(floats_of(x) == Floats{20, 11, 12, 23, 14, 15});
+}
+
+TEST_CASE("values written over the indices of sort are not then followed as indices") {
+  constexpr int64_t far = int64_t{1} << 44;
+  const Tensor both = kr::zeros({4}, DType::int64);
+  const Tensor x = Tensor::of<int64_t>({3 * far, far, 2 * far});
+  kr::Operator("aten::sort.values")
+      .call<std::tuple<Tensor, Tensor>>(x, 0, false, kr::slice(both, 0, 1), kr::slice(both, 0, 0, 3));
+  CHECK(ints_of(both) == Ints{1, 2, 0, 3 * far});
+}

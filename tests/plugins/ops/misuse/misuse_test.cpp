@@ -17,6 +17,7 @@
 #include <fnmatch.h>
 #include <sys/time.h>
 #include <unistd.h>
+#include <keyrail/aten.hpp>
 #include <keyrail/discovery.hpp>
 #include <keyrail/scope.hpp>
 
@@ -29,6 +30,8 @@ using conform::Random;
 namespace {
 
 constexpr int calls_in_a_round = 24;
+// Kernels touch memory, where the rest only call them, so they get this many times the rounds.
+constexpr int64_t kernel_weight = 6;
 
 struct Round {
   Operator op;
@@ -49,34 +52,54 @@ std::string setting(const char* name, const char* otherwise) {
 
 std::vector<Round> planned_rounds() {
   const int64_t first = std::stoll(setting("KEYRAIL_MISUSE_FIRST", "0"));
-  const int64_t count = std::stoll(setting("KEYRAIL_MISUSE_ROUNDS", "2"));
+  const int64_t count = std::stoll(setting("KEYRAIL_MISUSE_ROUNDS", "1"));
   const std::string only = setting("KEYRAIL_MISUSE_ONLY", "*");
   std::vector<Round> rounds;
   for (const std::string& name_space : provided(Provision::operators)) {
     for (const Operator op : operators(name_space)) {
-      for (int64_t n = 0; n < count && fnmatch(only.c_str(), op.raw()->name, 0) == 0; ++n) {
-        rounds.push_back({op, first + n});
+      if (fnmatch(only.c_str(), op.raw()->name, 0) != 0) {
+        continue;
+      }
+      const int64_t weight = route(op, Device()).kind == RouteKind::native ? kernel_weight : 1;
+      for (int64_t n = first * weight; n < (first + count) * weight; ++n) {
+        rounds.push_back({op, n});
       }
     }
   }
   return rounds;
 }
 
+std::vector<Value> first_arguments(Operator op, Random& random);
+
+// Those of a recurrent network on a packed sequence, from those on a padded one.
+std::vector<Value> packed_arguments(Operator op, Random& random) {
+  const std::string_view family = op.name().substr(0, op.name().find('.'));
+  std::vector<Value> args = first_arguments(Operator(text(family, ".input")), random);
+  const Tensor padded = args.back().as<bool>() ? transpose(args[0].tensor(), 0, 1) : args[0].tensor();
+  args.pop_back();
+  args[0] = flatten(padded, 0, 1);
+  args.insert(args.begin() + 1, full({padded.size(0)}, padded.size(1)));
+  return args;
+}
+
 // Valid ones, if any can be found.
-std::vector<Value> first_arguments(const Round& round, Random& random) {
+std::vector<Value> first_arguments(Operator op, Random& random) {
+  if (op.name().starts_with("aten::") && op.name().ends_with(".data")) {
+    return packed_arguments(op, random);
+  }
   conform::Variation variation = conform::variation_of(random.below(conform::variation_count));
   if (variation.size > conform::Size::vectors) {
     variation.size = conform::Size::small;
   }
   const DType any = each_real_dtype[random.below(std::ssize(each_real_dtype))];
-  for (const DType dtype : {round.number % 2 == 0 ? DType::float32 : any, DType::float32, DType::int64, DType::complex64}) {
+  for (const DType dtype : {random.flip() ? DType::float32 : any, DType::float32, DType::int64, DType::complex64}) {
     try {
-      return conform::make_case(round.op, dtype, variation, random).args;
+      return conform::make_case(op, dtype, variation, random).args;
     } catch (const Error&) {
       variation = conform::variation_of(0);
     }
   }
-  conform::Draft draft(round.op, DType::float32, variation, random, 0);
+  conform::Draft draft(op, DType::float32, variation, random, 0);
   conform::complete_from_schema(draft);
   return draft.drawn();
 }
@@ -91,7 +114,7 @@ void play(const Round& round, const cli::Send& send) {
   Random random(round.number, round.op.name());
   send({"round"});
   allow_milliseconds(2000);
-  std::vector<Value> start = first_arguments(round, random);
+  std::vector<Value> start = first_arguments(round.op, random);
   for (int i = 0; i < calls_in_a_round; ++i) {
     const std::vector<Value> args = mutated(round.op, start, random);
     send({"call", conform::call_of({round.op, {}, {}, args, {}})});
@@ -154,9 +177,8 @@ std::span<const Round> play_in_child(std::span<const Round> rounds, Tally& tally
 
 TEST_CASE("every operator meets ill-fitting and extreme arguments with a result or an error") {
   const Scope one_thread({.threads = 1});
+  // Every plugin is loaded here, so that no child has to.
   const std::vector<Round> rounds = planned_rounds();
-  // Loaded here, so that no child has to.
-  REQUIRE(Device().is_host());
   REQUIRE_FALSE(Device("meta").is_host());
 
   Tally tally;

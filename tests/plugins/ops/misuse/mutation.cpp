@@ -19,6 +19,12 @@ constexpr int64_t power_of_two(int exponent) {
   return int64_t{1} << exponent;
 }
 
+Storage copy_of(const Storage& source, uint32_t flags) {
+  Storage copy = Storage::allocate(source.device(), source.nbytes(), flags);
+  copy.copy_from(source, source.nbytes());
+  return copy;
+}
+
 class Mutator {
  public:
   Mutator(Operator op, std::vector<Value>& args, conform::Random& random)
@@ -29,7 +35,9 @@ class Mutator {
       change_a_size_everywhere();
       return;
     }
-    const auto i = static_cast<size_t>(random_.below(std::ssize(args_)));
+    // The first arguments matter most, and the last are mostly options.
+    const int64_t count = std::ssize(args_);
+    const auto i = static_cast<size_t>(random_.below(random_.flip() ? count : 1 + random_.below(count)));
     const uint64_t kinds = op_.arguments()[i]->kinds;
     args_[i] = changed(random_.one_in(8) || args_[i].is_none() ? fresh(kinds) : args_[i]);
   }
@@ -40,6 +48,11 @@ class Mutator {
   int64_t huge() {
     return power_of_two(random_.pick({16, 30, 31, 31, 32, 32, 40, 47, 48, 61, 62})) +
            random_.between(-1, 1);
+  }
+
+  // One that a tensor can have.
+  int64_t huge_size() {
+    return power_of_two(random_.pick({16, 20, 31, 31, 32, 40, 44, 48})) - random_.below(2);
   }
 
   int64_t integer_near(int64_t old) {
@@ -122,7 +135,7 @@ class Mutator {
 
   Tensor resized(const Tensor& old) {
     const auto size_near = [&](int64_t size) {
-      return random_.one_in(5) ? huge() : random_.pick<int64_t>({0, 1, size - 1, size + 1});
+      return random_.one_in(5) ? huge_size() : random_.pick<int64_t>({0, 1, size - 1, size + 1});
     };
     std::vector<int64_t> sizes(old.sizes().begin(), old.sizes().end());
     return with_sizes(old, changed_list<int64_t>(sizes, 1, size_near));
@@ -131,7 +144,7 @@ class Mutator {
   // No element, so that any sizes and strides fit its storage.
   Tensor vast_and_empty(const Tensor& old) {
     Dims sizes = old.dim() > 1 ? Dims(old.sizes()) : Dims{1, 1};
-    sizes[random_.below(sizes.length())] = huge();
+    sizes[random_.below(sizes.length())] = huge_size();
     sizes[random_.below(sizes.length())] = 0;
     return with_sizes(old, sizes);
   }
@@ -139,10 +152,10 @@ class Mutator {
   Tensor restrided(const Tensor& old) {
     Dims strides = old.strides();
     for (int64_t d = 0; d < old.dim(); ++d) {
-      const int64_t unused = random_.flip() ? INT64_MAX : huge();
+      const int64_t unused = huge_size();
       strides[d] = old.size(d) <= 1 ? unused : random_.pick<int64_t>({0, 1, strides[d]});
     }
-    return old.restrided(old.sizes(), strides, old.numel() == 0 ? huge() : old.storage_offset());
+    return old.restrided(old.sizes(), strides, old.numel() == 0 ? huge_size() / 16 : old.storage_offset());
   }
 
   // Any bytes, even in a bool.
@@ -175,11 +188,17 @@ class Mutator {
     return Tensor::over(other.storage(), old.dtype(), old.sizes(), old.strides(), random_.below(2));
   }
 
+  // As a model's weights are, which kernels pack.
+  static Tensor as_constant(const Tensor& old) {
+    const Storage storage = copy_of(old.storage(), KR_STORAGE_CONSTANT);
+    return Tensor::over(storage, old.dtype(), old.sizes(), old.strides(), old.storage_offset());
+  }
+
   Tensor changed_tensor(const Tensor& old) {
     if (!old) {
       return small_tensor({2}, dtype());
     }
-    switch (random_.below(12)) {
+    switch (random_.below(13)) {
       case 0:
         return vast_and_empty(old);
       case 1:
@@ -193,8 +212,10 @@ class Mutator {
       case 5:
         return small_tensor(Dims::filled(random_.pick({0, 0, 1, 63, 64}), 1), old.dtype());
       case 6:
+        return as_constant(old);
       case 7:
       case 8:
+      case 9:
         return with_other_elements(old);
       default:
         return resized(old);
@@ -210,7 +231,7 @@ class Mutator {
       });
     }
     const int64_t from = sizes[random_.below(std::ssize(sizes))];
-    const auto to = random_.pick<int64_t>({0, 0, 1, huge()});
+    const auto to = random_.pick<int64_t>({0, 0, 1, random_.between(2, 70), random_.between(2, 70), huge_size()});
     for (Value& arg : args_) {
       arg = map_tensors(arg.raw(), [&](const Tensor& tensor) {
         Dims changed = tensor.sizes();
@@ -292,8 +313,7 @@ std::vector<Value> duplicated(const std::vector<Value>& args) {
   const auto duplicate = [&](const Tensor& old) {
     Storage& storage = storages[old.raw()->storage];
     if (!storage) {
-      storage = Storage::allocate(old.device(), old.storage().nbytes());
-      storage.copy_from(old.storage(), storage.nbytes());
+      storage = copy_of(old.storage(), old.raw()->storage->flags);
     }
     Tensor& tensor = tensors[old.raw()];
     if (!tensor) {
