@@ -25,4 +25,4 @@ function(keyrail_add_test name)
 endfunction()
 
 keyrail_add_folders(support/* core sdk/* plugins/*/* apps/* docs compatibility embedding faults
-                    soak fuzz)
+                    limits soak fuzz)

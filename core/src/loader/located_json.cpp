@@ -24,6 +24,8 @@ constexpr size_t max_depth = 32;
 constexpr size_t max_objects = 4096;
 // The standard library matches patterns recursively, so a long string would exhaust the stack.
 constexpr size_t max_string_bytes = 1024;
+// Each value's place repeats all the keys above it.
+constexpr size_t max_place_bytes = size_t{64} << 20;
 
 [[noreturn]] void refuse_unreadable() {
   throw FileFault("cannot be read: " + std::generic_category().message(errno));
@@ -115,6 +117,9 @@ class Locator {
         levels_.push_back({place_, event == Event::array_start});
       }
     }
+    if ((place_bytes_ += place_.size()) > max_place_bytes) {
+      refuse("the file is at fault here or later, and too intricate to say where");
+    }
     if (levels_.size() > max_depth) {
       refuse(join("values nest more than ", max_depth, " deep"));
     }
@@ -140,6 +145,7 @@ class Locator {
   std::string place_;
   std::map<std::string, size_t> lines_;
   size_t objects_ = 0;
+  size_t place_bytes_ = 0;
   size_t counted_ = 0;
   size_t line_ = 1;
 };

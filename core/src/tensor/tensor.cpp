@@ -88,7 +88,8 @@ uint64_t restride(const kr_tensor_desc& desc, kr_tensor& tensor, int64_t* stride
   for (size_t d = 0; d < desc.ndim; ++d) {
     const int64_t steps = std::max<int64_t>(desc.sizes[d] - 1, 0);
     int64_t reach = 0;
-    if (static_cast<uint64_t>(desc.strides[d]) > max_elements || __builtin_mul_overflow(steps, desc.strides[d], &reach) ||
+    if (static_cast<uint64_t>(desc.strides[d]) > max_elements ||
+        __builtin_mul_overflow(steps, desc.strides[d], &reach) ||
         __builtin_add_overflow(span, reach, &span)) [[unlikely]] {
       refuse_shape(desc);
     }

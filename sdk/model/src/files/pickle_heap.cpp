@@ -18,11 +18,7 @@ class Unfolder {
     if (depth > max_pickle_depth) {
       fail(ErrorKind::format, "the pickle nests deeper than the limit of ", max_pickle_depth);
     }
-    text_ += object.value.kind() == KR_KIND_STRING ? object.value.raw().size : 0;
-    if (++values_ > max_pickle_values || text_ > max_pickle_text) {
-      fail_pickle_size();
-    }
-
+    size_.add(PickleSize::of(object.value));
     Pickled tree{kind_of(object), object.value, {}, {}};
     for (size_t i = 0; i < object.items.size(); ++i) {
       const bool is_key = object.kind == Kind::dict && i % 2 == 0;
@@ -48,8 +44,7 @@ class Unfolder {
     }
   }
 
-  size_t values_ = 0;
-  size_t text_ = 0;
+  PickleSize size_;
 };
 
 }  // namespace
@@ -57,6 +52,19 @@ class Unfolder {
 void fail_pickle_size() {
   fail(ErrorKind::format, "the pickle is over the limit of ", max_pickle_values, " values or ",
        max_pickle_text, " bytes of strings");
+}
+
+PickleSize PickleSize::of(const Value& value) {
+  return {.values = value.is_tensor() ? 4 + value.tensor().sizes().size() : 1,
+          .text = value.kind() == KR_KIND_STRING ? value.raw().size : 0};
+}
+
+void PickleSize::add(PickleSize more) {
+  values += more.values;
+  text += more.text;
+  if (values > max_pickle_values || text > max_pickle_text) {
+    fail_pickle_size();
+  }
 }
 
 const PickleObject& PickleObject::expect(Kind expected) const {
@@ -90,9 +98,7 @@ std::span<PickleObject* const> PickleObject::members(size_t count) const {
 }
 
 PickleObject* PickleHeap::add(Kind kind, Value value) {
-  if (objects_.size() == max_pickle_values) {
-    fail_pickle_size();
-  }
+  size_.add(PickleSize::of(value));
   objects_.push_back({kind, std::move(value), {}});
   return &objects_.back();
 }

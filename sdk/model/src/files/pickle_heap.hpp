@@ -14,6 +14,17 @@ template <class... Pieces>
 
 [[noreturn]] void fail_pickle_size();
 
+/// An amount of what the limits in pickle.hpp count.
+struct PickleSize {
+  /// A tensor counts as four values, and one for each dimension.
+  static PickleSize of(const Value& value);
+  /// Fails past a limit.
+  void add(PickleSize more);
+
+  size_t values = 0;
+  size_t text = 0;
+};
+
 struct PickleObject {
   enum class Kind {
     leaf,
@@ -60,6 +71,7 @@ class PickleHeap {
 
  private:
   std::deque<PickleObject> objects_;
+  PickleSize size_;
 };
 
 /// Reads a pickle of a TorchScript archive, which may also name the archive's own classes.

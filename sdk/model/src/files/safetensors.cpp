@@ -2,6 +2,7 @@
 
 #include "byte_reader.hpp"
 #include "dtypes.hpp"
+#include "json_size.hpp"
 #include "names_metadata.hpp"
 #include "parsed_json.hpp"
 #include "saving/safetensors_writer.hpp"
@@ -27,10 +28,8 @@ const std::string& without_nul(const std::string& string) {
 }
 
 std::shared_ptr<const nlohmann::json> parse_header(std::string_view header) {
-  // Every value follows one of these marks, so this bounds the parser's memory.
-  const auto starts_value = [](char mark) { return mark == ',' || mark == '[' || mark == '{'; };
-  const size_t values = std::count_if(header.begin(), header.end(), starts_value);
-  if (header.size() > max_safetensors_header || values > max_safetensors_header_values) {
+  if (header.size() > max_safetensors_header ||
+      measure_json(header, max_safetensors_header_values).values > max_safetensors_header_values) {
     fail(ErrorKind::format, "the safetensors header is over the limit of ", max_safetensors_header,
          " bytes or ", max_safetensors_header_values, " values");
   }

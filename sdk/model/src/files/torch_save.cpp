@@ -15,7 +15,8 @@ std::map<std::string, std::string, std::less<>> read_extra_files(const ZipArchiv
   std::map<std::string, std::string, std::less<>> contents;
   for (const std::string& name : archive.names()) {
     if (name.starts_with(folder)) {
-      contents.emplace(name.substr(folder.size()), archive.read(name).text());
+      contents.emplace(name.substr(folder.size()),
+                       archive.read(name, archive.size_of(name)).text());
     }
   }
   return contents;

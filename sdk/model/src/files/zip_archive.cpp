@@ -79,9 +79,10 @@ ZipArchive::ZipArchive(const Bytes& file, uint64_t size_limit) : size_limit_(siz
     const Record record{file.slice(entry.data_offset, entry.packed_size), entry.size,
                         entry.checksum, entry.method == Z_DEFLATED};
     if (entry.size > size_limit - total) {
-      fail(ErrorKind::format, "the zip archive unpacks to more than ", size_limit,
-           " bytes, the limit for a file of its size. If it is genuine, unpack it and pack it "
-           "again with `zip -0 -r`.");
+      fail(ErrorKind::format, "the zip archive unpacks to more than ", expansion_allowance,
+           " bytes plus ", max_expansion_ratio,
+           " times the file's size, which is the limit. If it is "
+           "genuine, unpack it and pack it again with `zip -0 -r`.");
     }
     total += entry.size;
     if (!records_.emplace(entry.name.substr(root), record).second) {
@@ -109,8 +110,12 @@ const ZipArchive::Record& ZipArchive::find(std::string_view name) const {
   return found->second;
 }
 
-Bytes ZipArchive::read(std::string_view name) const {
+Bytes ZipArchive::read(std::string_view name, uint64_t most) const {
   const Record& record = find(name);
+  if (record.size > most) {
+    fail(ErrorKind::format, "the record \"", printable(name), "\" is over the limit of ", most,
+         " bytes");
+  }
   Bytes content = record.deflated ? inflated(name, record.packed, record.size) : record.packed;
   // PyTorch can be told to leave checksums out, and then writes 0.
   const auto* data = reinterpret_cast<const Bytef*>(content.data());
@@ -125,11 +130,11 @@ Storage ZipArchive::storage(std::string_view name, uint32_t flags) const {
   const Record& record = find(name);
   const bool in_place =
       !record.deflated && reinterpret_cast<uintptr_t>(record.packed.data()) % alignment == 0;
-  return (in_place ? record.packed : read(name)).storage(alignment, flags);
+  return (in_place ? record.packed : read(name, record.size)).storage(alignment, flags);
 }
 
 ZipArchive ZipArchive::nested(std::string_view name) const {
-  const Bytes content = read(name);
+  const Bytes content = read(name, size_of(name));
   // The limit is handed down, so that nesting does not multiply it.
   return {find(name).deflated ? content : content.copy(), size_limit_};
 }

@@ -14,6 +14,8 @@ class ZipArchive {
   /// Against bombs, the records' sizes may add up to this much, plus this many times the file's.
   static constexpr uint64_t expansion_allowance = uint64_t{256} << 20;
   static constexpr uint64_t max_expansion_ratio = 32;
+  /// The most bytes in a record that is to be parsed.
+  static constexpr uint64_t max_parsed_size = uint64_t{128} << 20;
 
   explicit ZipArchive(const Bytes& file);
 
@@ -23,8 +25,8 @@ class ZipArchive {
 
   /// Once inflated.
   uint64_t size_of(std::string_view name) const { return find(name).size; }
-  /// A record's content, checked against its checksum.
-  Bytes read(std::string_view name) const;
+  /// A record's content, checked against its checksum. Fails if it is longer than `most`.
+  Bytes read(std::string_view name, uint64_t most = max_parsed_size) const;
   /// A record as host storage. One that is stored and aligned is neither copied nor read, so its
   /// checksum goes unchecked. Tensors that share a record must share one result of this. `flags`
   /// are KR_STORAGE_ bits.

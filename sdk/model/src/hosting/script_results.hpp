@@ -8,7 +8,7 @@
 namespace keyrail::model {
 
 /// The most values in one result or attribute. What is shared counts each time it appears.
-inline constexpr size_t max_tree_size = 10'000'000;
+inline constexpr size_t max_tree_size = 5'000'000;
 
 ValueTree to_tree(const script::Datum& datum);
 

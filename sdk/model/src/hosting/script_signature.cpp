@@ -1,5 +1,6 @@
 #include "script_signature.hpp"
 
+#include "pt2/limits.hpp"
 #include "script/state.hpp"
 #include "script_results.hpp"
 #include "trees.hpp"
@@ -54,6 +55,8 @@ Datum gather(const kr_method& method, const kr_structure& structure, const scrip
 }  // namespace
 
 Nesting ScriptSignature::Side::add(const script::Type& type, std::string key, std::string path) {
+  path_limit.check(path.size());
+  nesting_limit.check(++parts);
   Nesting added{.key = std::move(key), .path = std::move(path)};
   if (!type.is(TypeKind::tuple)) {
     leaves.push_back(graph.add({.type = Type::of(type)}));

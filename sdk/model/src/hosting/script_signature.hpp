@@ -26,6 +26,7 @@ class ScriptSignature {
     Nesting add(const script::Type& type, std::string key, std::string path);
     void describe(Nesting root);
 
+    size_t parts = 0;
     Graph graph;
     std::vector<VariableId> leaves;
     std::vector<script::Type> types;

@@ -325,6 +325,7 @@ void BlockReader::add_spread(Node node, Arguments outputs) {
 }
 
 void BlockReader::add(Node node) {
+  site_limit.check(context_.site_bytes += site_.file.size() + site_.module_path.size());
   node.site = site_;
   block_.nodes.push_back(std::move(node));
 }

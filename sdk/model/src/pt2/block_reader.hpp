@@ -20,6 +20,7 @@ struct GraphContext {
   /// How often each name was taken. An export's subgraphs reuse the names of other graphs.
   std::map<std::string, size_t, std::less<>> name_counts = {};
   std::optional<VariableId> device = {};
+  size_t site_bytes = 0;
 };
 
 class BlockReader {

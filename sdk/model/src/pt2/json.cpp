@@ -1,5 +1,6 @@
 #include "json.hpp"
 
+#include "files/json_size.hpp"
 #include "files/parsed_json.hpp"
 #include "limits.hpp"
 
@@ -8,34 +9,11 @@
 #include <limits>
 
 namespace keyrail::model {
-namespace {
-
-// Parsed, a value takes many times the room of its text, so the limits come first.
-void check_limits(std::string_view source) {
-  size_t depth = 0;
-  size_t values = 0;
-  for (size_t i = 0; i < source.size(); ++i) {
-    const char c = source[i];
-    if (c == '"') {
-      for (++i; i < source.size() && source[i] != '"'; ++i) {
-        i += source[i] == '\\' ? 1 : 0;
-      }
-    } else if (c == '[' || c == '{') {
-      ++values;
-      json_depth_limit.check(++depth);
-    } else if (c == ']' || c == '}') {
-      depth -= depth > 0 ? 1 : 0;
-    } else if (c == ',') {
-      ++values;
-    }
-  }
-  json_value_limit.check(values);
-}
-
-}  // namespace
 
 JsonDocument::JsonDocument(std::string_view source, std::string name) : name_(std::move(name)) {
-  check_limits(source);
+  const files::JsonSize size = files::measure_json(source, json_value_limit.most);
+  json_depth_limit.check(size.depth);
+  json_value_limit.check(size.values);
   const files::ParsedJson parsed = files::parse_json(source);
   if (!parsed.root) {
     damaged(name_, " ", parsed.problem);

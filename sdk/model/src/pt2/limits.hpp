@@ -1,5 +1,5 @@
-// Bounds on an export, far above what real ones need. They keep a small file from taking much
-// memory.
+// Bounds on a program, far above what real ones need. They keep a small file from taking much
+// memory. docs/limits.md lists them.
 #pragma once
 
 #include <keyrail/error.hpp>
@@ -24,5 +24,7 @@ inline constexpr Limit formula_term_limit{4'000'000, "terms in the formulas of i
 inline constexpr Limit guard_text_limit{1'000'000, "bytes of guards"};
 inline constexpr Limit nesting_limit{100'000, "inputs, outputs and containers for them"};
 inline constexpr Limit path_limit{1024, "bytes in the name of an input or output"};
+inline constexpr Limit site_limit{size_t{128} << 20,
+                                  "bytes in the names of its nodes' files and modules"};
 
 }  // namespace keyrail::model

@@ -67,7 +67,15 @@ class TreeReader {
     }
     if (type == "collections.namedtuple") {
       const auto fields = named_tuples_ ? named_tuples_->find(context->string()) : std::nullopt;
-      return fields ? read_keys((*fields)["field_names"], count, true) : std::vector<Key>();
+      if (!fields) {
+        return {};
+      }
+      // Every tuple of the class reads this list, so it must cost no more than their children do.
+      std::vector<Key> keys = read_keys((*fields)["field_names"], count, true);
+      if (keys.size() != (*fields)["field_names"].items().size()) {
+        damaged("the named tuple ", context->string(), " does not have ", count, " fields");
+      }
+      return keys;
     }
     if (!context->string().starts_with('[')) {
       return {};

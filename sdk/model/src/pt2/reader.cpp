@@ -174,7 +174,7 @@ void flatten(const files::Pickled& value, std::vector<Value>& leaves) {
 
 // The record holds the tuple (args, kwargs), or is empty.
 std::vector<Value> read_sample_inputs(const files::ZipArchive& archive, size_t count) {
-  if (!archive.contains(sample_record) || archive.read(sample_record).size() == 0) {
+  if (!archive.contains(sample_record) || archive.size_of(sample_record) == 0) {
     fail(ErrorKind::not_found, "the model was saved without sample inputs");
   }
   std::vector<Value> leaves;

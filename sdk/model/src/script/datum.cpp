@@ -1,6 +1,7 @@
 #include "datum.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace keyrail::script {
 namespace {
@@ -87,6 +88,25 @@ Value nested_value(const Datum& datum, size_t depth) {
   return packed<kr_value>(items, [&](const Datum& item) {
     return owners.emplace_back(nested_value(item, deeper(depth))).raw();
   });
+}
+
+// Unlike `hash_of`, it differs between processes, so no file can hold numbers that share a bucket.
+size_t bucket_hash(const Datum& key, size_t depth = 0) {
+  static const char somewhere = 0;
+  const auto mixed = [](uint64_t bits) {
+    bits = (bits ^ reinterpret_cast<uintptr_t>(&somewhere)) * 0x9e3779b97f4a7c15U;
+    return bits ^ bits >> 32U;
+  };
+  if (key.is(Kind::tuple)) {
+    size_t hash = 0;
+    for (const Datum& item : key.items()) {
+      hash = mixed(hash + bucket_hash(item, deeper(depth)));
+    }
+    return hash;
+  }
+  // No NaN equals another.
+  thread_local size_t nans = 0;
+  return mixed(key.is(Kind::real) && std::isnan(key.real()) ? ++nans : hash_of(key));
 }
 
 }  // namespace
@@ -190,12 +210,12 @@ Dict::Index::iterator Dict::locate(const Datum& key, size_t hash) {
 }
 
 Datum* Dict::find(const Datum& key) {
-  const auto found = locate(key, hash_of(key));
+  const auto found = locate(key, bucket_hash(key));
   return found != by_hash_.end() ? &found->second->second : nullptr;
 }
 
 void Dict::set(const Datum& key, Datum value) {
-  const size_t hash = hash_of(key);
+  const size_t hash = bucket_hash(key);
   if (const auto found = locate(key, hash); found != by_hash_.end()) {
     found->second->second = std::move(value);
   } else {
@@ -204,7 +224,7 @@ void Dict::set(const Datum& key, Datum value) {
 }
 
 std::optional<Datum> Dict::remove(const Datum& key) {
-  const auto found = locate(key, hash_of(key));
+  const auto found = locate(key, bucket_hash(key));
   if (found == by_hash_.end()) {
     return std::nullopt;
   }

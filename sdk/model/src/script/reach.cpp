@@ -9,14 +9,24 @@ namespace {
 
 using Visit = std::function<bool(const Datum&, const std::string&)>;
 
+// All under a long key would repeat it, so a step that would pass this is left out.
+constexpr size_t max_path_length = 1024;
+
+std::string longer_path(const std::string& path, std::string_view step) {
+  if (path.size() + step.size() > max_path_length) {
+    return path;
+  }
+  return text(path, path.empty() ? "" : ".", step);
+}
+
 void walk_within(const Datum& datum, const std::string& path, const Visit& visit,
                  std::set<const void*>& seen, size_t depth) {
   if (datum.identity() == nullptr || !seen.insert(datum.identity()).second || !visit(datum, path)) {
     return;
   }
-  const auto descend = [&](const Datum& part, const auto& step) {
+  const auto descend = [&](const Datum& part, std::string_view step) {
     if (part.identity() != nullptr) {
-      walk_within(part, text(path, path.empty() ? "" : ".", step), visit, seen, deeper(depth));
+      walk_within(part, longer_path(path, step), visit, seen, deeper(depth));
     }
   };
   if (datum.is(Kind::object)) {
@@ -26,7 +36,7 @@ void walk_within(const Datum& datum, const std::string& path, const Visit& visit
     }
   } else if (datum.is(Kind::list) || datum.is(Kind::tuple)) {
     for (size_t i = 0; i < datum.items().size(); ++i) {
-      descend(datum.items()[i], i);
+      descend(datum.items()[i], std::to_string(i));
     }
   } else if (datum.is(Kind::dict)) {
     for (const auto& [key, value] : datum.dict()) {

@@ -22,8 +22,9 @@ using Views = std::vector<JsonView>;
 
 constexpr Limit type_depth_limit{2 * max_nesting, "levels of nesting in its types"};
 constexpr Limit block_depth_limit{model::max_block_depth, "levels of nesting in its blocks"};
-constexpr Limit expansion_limit{50'000'000, "items in its attributes, counting each mention"};
-constexpr Limit site_limit{size_t{1} << 29U, "bytes in the file names of its nodes"};
+constexpr Limit expansion_limit{10'000'000, "items in its attributes, counting each mention"};
+// A string counts as one item more for each run of this many bytes.
+constexpr size_t bytes_per_item = 64;
 
 /// A field that is left out is empty.
 Views items_of(const JsonView& object, std::string_view key) {
@@ -178,7 +179,14 @@ class Reader {
   }
 
   Datum value(const JsonView& json) {
-    expansion_limit.check(++expansion_);
+    Datum datum = uncounted_value(json);
+    const bool is_string = datum.is(Kind::string);
+    expansion_limit.check(expansion_ +=
+                          1 + (is_string ? datum.string().size() / bytes_per_item : 0));
+    return datum;
+  }
+
+  Datum uncounted_value(const JsonView& json) {
     if (json.is_null() || json.is_boolean()) {
       return json.is_null() ? Datum() : Datum(json.boolean());
     }
@@ -339,7 +347,7 @@ class Reader {
     node.tested = node.kind == model::NodeKind::test ? type(json["tested"]) : Type();
     if (const Views site = items_of(json, "site"); site.size() == 2) {
       node.site = {.file = pick(files_, site[0]), .line = index_in(UINT32_MAX, site[1])};
-      site_limit.check(site_bytes_ += node.site.file.size());
+      model::site_limit.check(site_bytes_ += node.site.file.size());
     }
     return node;
   }

@@ -5,6 +5,7 @@ namespace {
 
 using files::fail_pickle;
 using files::PickleObject;
+using files::PickleSize;
 using script::Data;
 using script::Datum;
 using script::HostKind;
@@ -61,10 +62,7 @@ class ConstantReader {
 
   void write(const PickleObject& object, std::string& display, size_t depth) {
     check_depth(depth);
-    text_ += object.value.kind() == KR_KIND_STRING ? object.value.raw().size : 0;
-    if (++count_ > files::max_pickle_values || text_ > files::max_pickle_text) {
-      files::fail_pickle_size();
-    }
+    size_.add(PickleSize::of(object.value));
     const std::string_view brackets = object.kind == Kind::tuple  ? "()"
                                       : object.kind == Kind::list ? "[]"
                                       : object.kind == Kind::dict ? "{}"
@@ -83,8 +81,7 @@ class ConstantReader {
   }
 
   Constants constants_;
-  size_t count_ = 0;
-  size_t text_ = 0;
+  PickleSize size_;
 };
 
 class ObjectReader {
@@ -97,12 +94,26 @@ class ObjectReader {
   Datum read(const PickleObject& object, const Type& expected, size_t depth) {
     check_depth(depth);
     if (const auto known = done_.find(&object); known != done_.end()) {
-      return known->second;
+      size_.add(known->second.size);
+      return known->second.datum;
     }
-    return done_[&object] = build(object, expected, depth + 1);
+    const PickleSize before = size_;
+    size_.add(PickleSize::of(object.value));
+    Done done{build(object, expected, depth + 1), {.values = 1}};
+    // Nothing hashes or checks again what is within an object.
+    if (object.kind != Kind::instance) {
+      done.size = {size_.values - before.values, size_.text - before.text};
+    }
+    return (done_[&object] = std::move(done)).datum;
   }
 
  private:
+  struct Done {
+    Datum datum;
+    /// What each further mention counts for.
+    PickleSize size;
+  };
+
   // The alternative of a union that is of this kind, or Any.
   static Type narrowed(const Type& type, TypeKind kind) {
     for (const Type& candidate : type.is(TypeKind::either) ? type.parts() : std::span(&type, 1)) {
@@ -206,6 +217,7 @@ class ObjectReader {
     const script::Class& definition = *record.definition;
     std::map<std::string_view, const PickleObject*> given;
     for (size_t i = 0; i < state.items.size(); i += 2) {
+      size_.add(PickleSize::of(state.items[i]->value));
       given[state.items[i]->string()] = state.items[i + 1];
     }
     for (size_t i = 0; i < definition.fields.size(); ++i) {
@@ -233,7 +245,8 @@ class ObjectReader {
   script::Machine& machine_;
   const model::Progress& progress_;
   /// What the pickle shares stays shared.
-  std::unordered_map<const PickleObject*, Datum> done_;
+  std::unordered_map<const PickleObject*, Done> done_;
+  PickleSize size_;
 };
 
 }  // namespace

@@ -16,7 +16,6 @@ using files::PickleObject;
 using files::ZipArchive;
 
 constexpr int64_t newest_version = 10;
-constexpr uint64_t max_pickle_size = uint64_t{256} << 20;
 
 int64_t version_of(const ZipArchive& archive) {
   const files::Bytes record =
@@ -35,12 +34,8 @@ int64_t version_of(const ZipArchive& archive) {
 // `name` is "data" for data.pkl, whose storages are under data/.
 const PickleObject& read_record(const ZipArchive& archive, std::string_view name,
                                 PickleHeap& heap) {
-  const std::string record = text(name, ".pkl");
-  if (archive.size_of(record) > max_pickle_size) {
-    fail(ErrorKind::format, record, " is over the limit of ", max_pickle_size, " bytes");
-  }
   const auto storage = [&](std::string_view key) { return archive.storage(text(name, "/", key)); };
-  return read_script_pickle(archive.read(record).text(), storage, heap);
+  return read_script_pickle(archive.read(text(name, ".pkl")).text(), storage, heap);
 }
 
 std::vector<std::string> public_methods(const ArchivedClass& archived) {

@@ -120,6 +120,7 @@ TEST_CASE("values written over the indices of sort are not then followed as indi
   const Tensor both = kr::zeros({4}, DType::int64);
   const Tensor x = Tensor::of<int64_t>({3 * far, far, 2 * far});
   kr::Operator("aten::sort.values")
-      .call<std::tuple<Tensor, Tensor>>(x, 0, false, kr::slice(both, 0, 1), kr::slice(both, 0, 0, 3));
+      .call<std::tuple<Tensor, Tensor>>(x, 0, false, kr::slice(both, 0, 1),
+                                        kr::slice(both, 0, 0, 3));
   CHECK(ints_of(both) == Ints{1, 2, 0, 3 * far});
 }

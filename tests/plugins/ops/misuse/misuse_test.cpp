@@ -19,9 +19,10 @@
 #include <unistd.h>
 #include <keyrail/aten.hpp>
 #include <keyrail/discovery.hpp>
+#include <keyrail/each_tensor.hpp>
 #include <keyrail/scope.hpp>
 
-#include <csignal>
+#include <algorithm>
 #include <set>
 
 using namespace keyrail;
@@ -75,7 +76,8 @@ std::vector<Value> first_arguments(Operator op, Random& random);
 std::vector<Value> packed_arguments(Operator op, Random& random) {
   const std::string_view family = op.name().substr(0, op.name().find('.'));
   std::vector<Value> args = first_arguments(Operator(text(family, ".input")), random);
-  const Tensor padded = args.back().as<bool>() ? transpose(args[0].tensor(), 0, 1) : args[0].tensor();
+  const Tensor padded =
+      args.back().as<bool>() ? transpose(args[0].tensor(), 0, 1) : args[0].tensor();
   args.pop_back();
   args[0] = flatten(padded, 0, 1);
   args.insert(args.begin() + 1, full({padded.size(0)}, padded.size(1)));
@@ -92,7 +94,8 @@ std::vector<Value> first_arguments(Operator op, Random& random) {
     variation.size = conform::Size::small;
   }
   const DType any = each_real_dtype[random.below(std::ssize(each_real_dtype))];
-  for (const DType dtype : {random.flip() ? DType::float32 : any, DType::float32, DType::int64, DType::complex64}) {
+  for (const DType dtype :
+       {random.flip() ? DType::float32 : any, DType::float32, DType::int64, DType::complex64}) {
     try {
       return conform::make_case(op, dtype, variation, random).args;
     } catch (const Error&) {
@@ -106,8 +109,28 @@ std::vector<Value> first_arguments(Operator op, Random& random) {
 
 // A call may take as long as its sizes say. The process is ended if this one does.
 void allow_milliseconds(int count) {
-  const itimerval timer{.it_interval = {}, .it_value = {count / 1000, suseconds_t{count % 1000} * 1000}};
+#ifdef __SANITIZE_ADDRESS__
+  count *= 5;
+#endif
+  const itimerval timer{.it_interval = {},
+                        .it_value = {count / 1000, suseconds_t{count % 1000} * 1000}};
   setitimer(ITIMER_PROF, &timer, nullptr);
+}
+
+// What a call gives, and what it leaves of its arguments, must be safe to read.
+void call_and_read(Operator op, const std::vector<Value>& args) {
+  const std::vector<kr_value> values = conform::borrow(args);
+  const Results results = op.call_boxed(values);
+  const auto read = [](const Tensor& tensor) {
+    if (tensor.numel() < 10'000) {
+      guarded([&] { clone(tensor); });
+    }
+  };
+  for_each_tensor(std::span(results.begin(), results.end()), read);
+  if (std::ranges::any_of(op.arguments(),
+                          [&](auto* one) { return conform::is_written(op, *one); })) {
+    for_each_tensor(values, read);
+  }
 }
 
 void play(const Round& round, const cli::Send& send) {
@@ -116,11 +139,14 @@ void play(const Round& round, const cli::Send& send) {
   allow_milliseconds(2000);
   std::vector<Value> start = first_arguments(round.op, random);
   for (int i = 0; i < calls_in_a_round; ++i) {
-    const std::vector<Value> args = mutated(round.op, start, random);
-    send({"call", conform::call_of({round.op, {}, {}, args, {}})});
-    allow_milliseconds(40);
+    allow_milliseconds(30);
+    const bool dresses = random.one_in(6);
+    const std::vector<Value> args =
+        dresses && random.flip() ? start : mutated(round.op, start, random);
+    send(
+        {"call", text(conform::call_of({round.op, {}, {}, args, {}}), dresses ? ", dressed" : "")});
     try {
-      round.op.call_boxed(conform::borrow(duplicated(args)));
+      call_and_read(round.op, dresses ? dressed(duplicated(args), random) : duplicated(args));
       send({"result"});
       start = random.one_in(3) ? args : start;
     } catch (const Error&) {
@@ -131,13 +157,9 @@ void play(const Round& round, const cli::Send& send) {
 
 // A sanitizer's report takes time, and must not be cut short.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
-extern "C" [[gnu::visibility("default")]] void __asan_on_error() {
-  allow_milliseconds(0);
-}
+extern "C" [[gnu::visibility("default")]] void __asan_on_error() { allow_milliseconds(0); }
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
-extern "C" [[gnu::visibility("default")]] void __ubsan_on_report() {
-  allow_milliseconds(0);
-}
+extern "C" [[gnu::visibility("default")]] void __ubsan_on_report() { allow_milliseconds(0); }
 
 // Until one of them ends its process. Gives the rounds that are left.
 std::span<const Round> play_in_child(std::span<const Round> rounds, Tally& tally) {

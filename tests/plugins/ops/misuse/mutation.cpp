@@ -15,9 +15,7 @@ namespace {
 // No mutation makes a storage for more elements than this.
 constexpr int64_t most_elements = 1 << 14;
 
-constexpr int64_t power_of_two(int exponent) {
-  return int64_t{1} << exponent;
-}
+constexpr int64_t power_of_two(int exponent) { return int64_t{1} << exponent; }
 
 Storage copy_of(const Storage& source, uint32_t flags) {
   Storage copy = Storage::allocate(source.device(), source.nbytes(), flags);
@@ -37,7 +35,8 @@ class Mutator {
     }
     // The first arguments matter most, and the last are mostly options.
     const int64_t count = std::ssize(args_);
-    const auto i = static_cast<size_t>(random_.below(random_.flip() ? count : 1 + random_.below(count)));
+    const auto i =
+        static_cast<size_t>(random_.below(random_.flip() ? count : 1 + random_.below(count)));
     const uint64_t kinds = op_.arguments()[i]->kinds;
     args_[i] = changed(random_.one_in(8) || args_[i].is_none() ? fresh(kinds) : args_[i]);
   }
@@ -73,8 +72,8 @@ class Mutator {
   }
 
   double real() {
-    return random_.pick<double>({NAN, INFINITY, -INFINITY, 0.0, -0.0, -1.0, 1.0, 1e-9, 5e-324, 0.999,
-                                 3e9, -3e9, 0x1p63, -0x1p63, 1e30, 1e308, -1e308, 2.5});
+    return random_.pick<double>({NAN, INFINITY, -INFINITY, 0.0, -0.0, -1.0, 1.0, 1e-9, 5e-324,
+                                 0.999, 3e9, -3e9, 0x1p63, -0x1p63, 1e30, 1e308, -1e308, 2.5});
   }
 
   DType dtype() {
@@ -84,9 +83,11 @@ class Mutator {
 
   std::string string_near(std::string old) {
     if (old.empty() || random_.flip()) {
-      return random_.pick({"", "sum", "mean", "amax", "prod", "add", "multiply", "reflect",
-                           "replicate", "circular", "constant", "same", "valid", "right", "floor",
-                           "relu", "nuc", "ij,jk->ik", "...i,i...", "ii", "a...a->...", "%s%n"});
+      return random_.pick({"",           "sum",      "mean",      "amax",      "prod",
+                           "add",        "multiply", "reflect",   "replicate", "circular",
+                           "constant",   "same",     "valid",     "right",     "floor",
+                           "relu",       "nuc",      "ij,jk->ik", "...i,i...", "ii",
+                           "a...a->...", "%s%n"});
     }
     const auto at = static_cast<size_t>(random_.below(std::ssize(old)));
     const char letter = random_.pick({'0', '9', '-', ',', '.', ' ', 'i', 'x', '\0', '\xff'});
@@ -155,7 +156,8 @@ class Mutator {
       const int64_t unused = huge_size();
       strides[d] = old.size(d) <= 1 ? unused : random_.pick<int64_t>({0, 1, strides[d]});
     }
-    return old.restrided(old.sizes(), strides, old.numel() == 0 ? huge_size() / 16 : old.storage_offset());
+    return old.restrided(old.sizes(), strides,
+                         old.numel() == 0 ? huge_size() / 16 : old.storage_offset());
   }
 
   // Any bytes, even in a bool.
@@ -231,7 +233,8 @@ class Mutator {
       });
     }
     const int64_t from = sizes[random_.below(std::ssize(sizes))];
-    const auto to = random_.pick<int64_t>({0, 0, 1, random_.between(2, 70), random_.between(2, 70), huge_size()});
+    const auto to = random_.pick<int64_t>(
+        {0, 0, 1, random_.between(2, 70), random_.between(2, 70), huge_size()});
     for (Value& arg : args_) {
       arg = map_tensors(arg.raw(), [&](const Tensor& tensor) {
         Dims changed = tensor.sizes();
@@ -244,9 +247,18 @@ class Mutator {
   // ---- Values of any kind ----
 
   Value fresh(uint64_t kinds) {
-    const std::array<Value, KR_LIST + 1> examples = {
-        Value(), false,     1,           0.5,          DType::float32, Device(), small_tensor({2}, dtype()),
-        "",      IntList(), FloatList(), TensorList(), List<kr_value>()};
+    const std::array<Value, KR_KIND_LIST + 1> examples = {Value(),
+                                                          false,
+                                                          1,
+                                                          0.5,
+                                                          DType::float32,
+                                                          Device(),
+                                                          small_tensor({2}, dtype()),
+                                                          "",
+                                                          IntList(),
+                                                          FloatList(),
+                                                          TensorList(),
+                                                          List<kr_value>()};
     while (true) {
       const Value& example = examples[random_.below(std::ssize(examples))];
       if (((kinds >> example.kind()) & 1U) != 0) {
@@ -257,27 +269,27 @@ class Mutator {
 
   Value changed(const Value& old) {
     switch (old.kind()) {
-      case KR_BOOLEAN:
+      case KR_KIND_BOOL:
         return !old.as<bool>();
-      case KR_INT:
+      case KR_KIND_INT:
         return integer_near(old.as<int64_t>());
-      case KR_FLOAT:
+      case KR_KIND_FLOAT:
         return real();
-      case KR_DTYPE:
+      case KR_KIND_DTYPE:
         return dtype();
-      case KR_DEVICE:
+      case KR_KIND_DEVICE:
         return Device("meta");
-      case KR_TENSOR:
+      case KR_KIND_TENSOR:
         return changed_tensor(old.tensor());
-      case KR_STRING:
+      case KR_KIND_STRING:
         return string_near(std::string(old.as<std::string_view>()));
-      case KR_INT_LIST:
+      case KR_KIND_INT_LIST:
         return IntList(changed_list<int64_t>(old.as<std::vector<int64_t>>(), 1,
                                              [&](int64_t item) { return integer_near(item); }));
-      case KR_FLOAT_LIST:
+      case KR_KIND_FLOAT_LIST:
         return FloatList(
             changed_list(old.as<std::vector<double>>(), 1.0, [&](double) { return real(); }));
-      case KR_TENSOR_LIST:
+      case KR_KIND_TENSOR_LIST:
         return TensorList(changed_list(old.as<std::vector<Tensor>>(), Tensor(),
                                        [&](const Tensor& item) { return changed_tensor(item); }));
       default:
@@ -295,7 +307,8 @@ class Mutator {
 std::vector<Value> mutated(Operator op, const std::vector<Value>& args, conform::Random& random) {
   std::vector<Value> changed = duplicated(args);
   Mutator mutator(op, changed, random);
-  for (int left = random.pick({1, 1, 2, 3}), tries = 0; left > 0 && !args.empty() && tries < 9; ++tries) {
+  for (int left = random.pick({1, 1, 2, 3}), tries = 0; left > 0 && !args.empty() && tries < 9;
+       ++tries) {
     try {
       mutator.change_something();
       --left;
@@ -327,4 +340,28 @@ std::vector<Value> duplicated(const std::vector<Value>& args) {
     copies.push_back(map_tensors(arg.raw(), duplicate));
   }
   return copies;
+}
+
+std::vector<Value> dressed(std::vector<Value> args, conform::Random& random) {
+  const auto dress = [&](const Tensor& tensor) {
+    if (tensor.numel() > most_elements || random.flip()) {
+      return tensor;
+    }
+    if (tensor.dim() == 2 && is_floating(tensor.dtype()) && !random.one_in(3)) {
+      return Operator("int8_weight::wrap").call(tensor);
+    }
+    if (tensor.dim() >= 2 && random.one_in(3)) {
+      return Operator("tv_tensors::Mask").call(tensor);
+    }
+    std::vector<std::string> names(tensor.dim());
+    for (size_t d = 0; d < names.size(); ++d) {
+      names[d] = random.flip() ? text("d", d) : "";
+    }
+    tensor.set_names(names);
+    return tensor;
+  };
+  for (Value& arg : args) {
+    arg = map_tensors(arg.raw(), dress);
+  }
+  return args;
 }

@@ -14,3 +14,7 @@ std::vector<keyrail::Value> mutated(keyrail::Operator op, const std::vector<keyr
 
 /// Equal arguments in other memory. Tensors that shared a storage still do.
 std::vector<keyrail::Value> duplicated(const std::vector<keyrail::Value>& args);
+
+/// The same arguments, but some tensors have names, a subclass or a wrapper.
+std::vector<keyrail::Value> dressed(std::vector<keyrail::Value> args,
+                                    keyrail::conform::Random& random);

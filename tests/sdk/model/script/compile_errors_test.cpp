@@ -134,7 +134,7 @@ TEST_CASE("chains of calls, nested classes and unrolled loops are refused past t
                    "  return t") == Contains("can hold at most 200 others"));
   CHECK(outcome_of("def f():\n  t = 1\n" + repeated("  t = t, t\n", 40)) == Contains("100000"));
   CHECK(outcome_of("def f():\n  t = (0,) * 200\n  return [0 for a in t for b in t for c in t]") ==
-        Contains("once its loops are unrolled"));
+        Contains("more than 1000000 steps"));
   CHECK(outcome_of("class C:\n  x: Optional[C]\ndef f(x: C):\n  pass") ==
         Contains("cannot hold an instance of itself"));
 }

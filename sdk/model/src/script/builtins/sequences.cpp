@@ -36,19 +36,37 @@ bool truth_of(const Datum& item) {
   return (item.is(Kind::tensor) ? item.tensor().item() : item.number()).to<bool>();
 }
 
-bool is_less(const Datum& left, const Datum& right, Context& context, size_t depth = 0) {
+// An object's `__lt__` may compare again, so the levels are counted for the whole thread.
+class Comparing {
+ public:
+  Comparing() { depth() = deeper(depth()); }
+  Comparing(const Comparing&) = delete;
+  Comparing& operator=(const Comparing&) = delete;
+  ~Comparing() { --depth(); }
+
+ private:
+  static size_t& depth() {
+    thread_local size_t levels = 0;
+    return levels;
+  }
+};
+
+bool is_less(const Datum& left, const Datum& right, Context& context) {
   switch (left.kind()) {
     case Kind::string:
       return left.string() < right.string();
     case Kind::tensor:
       return is_true(left.tensor(), "aten::lt.Tensor", right.tensor());
-    case Kind::object:
+    case Kind::object: {
+      const Comparing level;
       return context.call_method("__lt__", {left, right}).boolean();
+    }
     case Kind::list:
     case Kind::tuple: {
+      const Comparing level;
       const auto [a, b] = std::ranges::mismatch(left.items(), right.items(), equal);
       return b != right.items().end() &&
-             (a == left.items().end() || is_less(Datum(*a), Datum(*b), context, deeper(depth)));
+             (a == left.items().end() || is_less(Datum(*a), Datum(*b), context));
     }
     default:
       return left.is(Kind::real) || right.is(Kind::real)

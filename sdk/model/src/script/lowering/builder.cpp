@@ -2,6 +2,7 @@
 
 #include "script/builtins.hpp"
 #include "tidy.hpp"
+#include "unit.hpp"
 
 #include <algorithm>
 
@@ -16,6 +17,7 @@ Term Builder::constant(const Datum& datum) {
   if (const auto found = numbers_.find(key); is_plain && found != numbers_.end()) {
     return {found->second, type_of(datum.raw())};
   }
+  unit.take_step(at, datum.is(Kind::string) ? datum.string().size() : 0);
   Value value = to_value(datum);
   const Type type = type_of(value.raw());
   const VariableId id = graph_.add({.type = model::Type::of(type),
@@ -127,6 +129,7 @@ const Facts& Builder::facts(const Term& term) const {
 }
 
 Term Builder::variable(const Type& type, std::string_view name) {
+  unit.take_step(at, name.size());
   return {graph_.add({.name = std::string(name), .type = model::Type::of(type)}), type};
 }
 
@@ -137,6 +140,7 @@ void Builder::set_type(const Term& variable, const Type& type) {
 void Builder::suggest_name(const Term& term, std::string_view name) {
   model::Variable& variable = graph_.variables[term.id];
   if (variable.origin == model::Origin::computed && variable.name.empty()) {
+    unit.take_step(at, name.size());
     variable.name = name;
   }
 }
@@ -150,6 +154,7 @@ VariableId Builder::use(const Term& term) {
 }
 
 Node Builder::node(NodeKind kind, const Terms& inputs, std::string_view name) {
+  unit.take_step(at, name.size() + at.file().size() + inputs.size() * sizeof(model::Input));
   Node made{.kind = kind,
             .name = std::string(name),
             .site = {.file = std::string(at.file()), .line = at.line()}};

@@ -77,11 +77,9 @@ Term Lowering::call_closure(const Tree& definition, const Call& call) {
   }
   const std::optional<Type> declared =
       !is_lambda && definition[1] ? std::optional(annotation(definition[1])) : std::nullopt;
-  lowering.steps_ = steps_;
   const Outcome outcome = calling(builder_.at, name, [&] {
     return placing_errors(inside.at, [&] { return lowering.function_body(body, declared); });
   });
-  steps_ = lowering.steps_;
   procedure.result = outcome.result;
   procedure.graph = inside.finish();
 

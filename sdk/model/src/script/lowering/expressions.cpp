@@ -35,10 +35,7 @@ Lowering::Visit::Visit(Lowering& lowering, const Tree& tree)
     : builder_(lowering.builder_),
       outer_(std::exchange(builder_.at, tree.range)),
       level_(builder_.unit, tree.range) {
-  if (++lowering.steps_ > max_function_steps) {
-    builder_.fail("this function has more than ", max_function_steps,
-                  " expressions and statements once its loops are unrolled");
-  }
+  builder_.unit.take_step(tree.range);
 }
 
 SugarPtr Lowering::expression(const Tree& tree, const std::optional<Type>& expected) {

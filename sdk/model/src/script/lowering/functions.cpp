@@ -138,6 +138,21 @@ Unit::Level::Level(Unit& unit, const Range& where, size_t count) : unit_(unit), 
   unit.depth_ += count;
 }
 
+Unit::Level::~Level() {
+  unit_.depth_ -= count_;
+  if (unit_.depth_ == 0) {
+    unit_.steps_ = 0;
+  }
+}
+
+void Unit::take_step(const Range& where, size_t bytes) {
+  steps_ += depth_ > 0 ? 1 + bytes / 64 : 0;
+  if (steps_ > max_compile_steps) {
+    fail_at(where, "compiling takes more than ", max_compile_steps,
+            " steps, with every call followed and every loop over modules or a tuple unrolled");
+  }
+}
+
 Unit::Unit(std::shared_ptr<Host> host, Program& program)
     : host_(std::move(host)),
       program_(program),

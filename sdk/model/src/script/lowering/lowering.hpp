@@ -130,7 +130,6 @@ class Lowering {
   std::vector<Loop*> loops_;
   std::optional<Type> declared_result_;
   std::optional<Type> found_result_;
-  size_t steps_ = 0;
 };
 
 }  // namespace keyrail::script

@@ -11,8 +11,10 @@ namespace keyrail::script {
 inline constexpr size_t max_compile_depth = 1000;
 /// How many of those levels a call or a class counts for.
 inline constexpr size_t levels_per_call = 3;
-/// The most expressions and statements lowered for one function, with its loops unrolled.
-inline constexpr size_t max_function_steps = 4'000'000;
+/// The most steps to compile a function and all that it calls. Each expression and statement that
+/// is lowered is one, as is each node and variable that is made, and each 64 bytes of text in
+/// those.
+inline constexpr size_t max_compile_steps = 1'000'000;
 
 struct Annotation {
   Type type;
@@ -60,7 +62,7 @@ class Unit {
   class Level {
    public:
     Level(Unit& unit, const Range& where, size_t count = 1);
-    ~Level() { unit_.depth_ -= count_; }
+    ~Level();
     Level(const Level&) = delete;
     Level& operator=(const Level&) = delete;
 
@@ -72,6 +74,9 @@ class Unit {
   Unit(std::shared_ptr<Host> host, Program& program);
   Unit(const Unit&) = delete;
   Unit& operator=(const Unit&) = delete;
+
+  /// Counts one towards max_compile_steps, and more for the text that it copies.
+  void take_step(const Range& where, size_t bytes = 0);
 
   Host& host() { return *host_; }
   Program& program() { return program_; }
@@ -123,6 +128,8 @@ class Unit {
   Overloads overloads_;
   Conformance conformance_;
   size_t depth_ = 0;
+  /// Since the depth was last 0.
+  size_t steps_ = 0;
 
   std::deque<ClassInfo> classes_;
   std::map<HostHandle, ClassInfo*> class_by_handle_;

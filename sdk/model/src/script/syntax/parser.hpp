@@ -12,7 +12,7 @@ namespace keyrail::script {
 inline constexpr uint32_t max_tree_height = 400;
 
 /// The most nodes made from one source.
-inline constexpr size_t max_tree_nodes = size_t{4} << 20;
+inline constexpr size_t max_tree_nodes = 2'000'000;
 
 /// Owns a source and the trees made from it. Copies share them, and moves leave them in place.
 class ParsedSource {
