@@ -28,6 +28,7 @@ CONSTANTS = [
     ("Nesting of a formula", f"{MODEL}/pt2/formulas.cpp", "max_depth"),
     ("Bytes in a node's file name", f"{MODEL}/pt2/sites.cpp", "max_path_length"),
     ("Bytes in the path of an attribute", f"{MODEL}/script/reach.cpp", "max_path_length"),
+    ("The keys on the way", "core/src/loader/located_json.cpp", "max_place_bytes"),
     ("Operators in a trace", f"{MODEL}/optimization/tracer.cpp", "max_calls"),
     ("Loop rounds, calls and operators", f"{MODEL}/optimization/specialization.cpp", "max_steps"),
     ("Items in a traced script", f"{MODEL}/optimization/specialization.cpp", "max_state_items"),

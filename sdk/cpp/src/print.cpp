@@ -174,6 +174,10 @@ class Elements {
 
   Scalar at(int64_t offset, int64_t part) const {
     const int64_t place = is_complex(tensor_.dtype()) ? 2 * offset + part : offset;
+    if (tensor_.dtype() == DType::boolean) {
+      // A view of another dtype may hold any byte.
+      return tensor_.bytes()[place] != std::byte{0};
+    }
     return visit_dtype(real_dtype(tensor_.dtype()), [&]<class T>(std::type_identity<T>) -> Scalar {
       const T number = reinterpret_cast<const T*>(tensor_.bytes())[place];
       if constexpr (std::is_class_v<T>) {

@@ -85,7 +85,9 @@ inline void hide(const HeadAttention& head, const Block& block) {
       const void* const start = allowed.column_stride == 1 ? std::memchr(row, 0, block.keys) : row;
       for (int64_t key = start != nullptr ? static_cast<const bool*>(start) - row : block.keys;
            key < block.keys; ++key) {
-        block.scores.at(i, key) = allowed.at(i, key) ? block.scores.at(i, key) : -infinity;
+        // As a byte, since a view of another dtype may hold any.
+        const bool is_seen = reinterpret_cast<const uint8_t&>(allowed.at(i, key)) != 0;
+        block.scores.at(i, key) = is_seen ? block.scores.at(i, key) : -infinity;
       }
     }
   }

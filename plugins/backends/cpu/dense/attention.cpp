@@ -114,8 +114,10 @@ void attend(const Call& call, const Tensor& result, const Operands& in) {
                                scratch.data());
     }
   };
+  // Expanded keys can be enough to overflow the count, and this many are work enough.
+  const int64_t counted_keys = std::min(key_count, 8 * work_per_thread);
   parallel_for(call, in.query.size(0) * heads / group * blocks,
-               grain_for(block * key_count * (features + value_features) / 8), attend_blocks,
+               grain_for(block * counted_keys * (features + value_features) / 8), attend_blocks,
                many_pieces);
 }
 

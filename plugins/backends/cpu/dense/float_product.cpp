@@ -48,9 +48,12 @@ MatrixProduct<float> part_of(const MatrixProduct<float>& whole, int64_t row, int
 template <class MultiplyPart>
 void for_each_part(const Call& call, const MatrixProduct<float>& product,
                    const MultiplyPart& multiply_part) {
+  // An expanded side can be deep enough to overflow the count, and this much is work enough.
+  const int64_t counted_depth =
+      std::min(product.depth, 2 * work_per_thread * multiplications_per_step);
   const auto work_of = [&](int64_t rows, int64_t columns) {
     // Fewer rows than a tile take as long, since they wait for the right side to come from memory.
-    return std::max(rows, tile_rows) * columns * product.depth / multiplications_per_step;
+    return std::max(rows, tile_rows) * columns * counted_depth / multiplications_per_step;
   };
   if (product.batches == 1 && product.rows <= block_rows &&
       work_of(product.rows, product.columns) < 2 * work_per_thread) {

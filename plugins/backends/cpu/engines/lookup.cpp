@@ -53,7 +53,7 @@ RunFunction joining_run(DType dtype, Join /*join*/) {
   return visit_dtype(dtype, []<class T>(std::type_identity<T>) -> RunFunction {
     using Computed = std::conditional_t<std::is_class_v<T>, float, T>;
     return [](const Run& run) {
-      for_each_pair<T>(run, [](T value, T& named) {
+      for_each_pair<Stored<T>>(run, [](Stored<T> value, Stored<T>& named) {
         named = static_cast<T>(Join{}(static_cast<Computed>(named), static_cast<Computed>(value)));
       });
     };

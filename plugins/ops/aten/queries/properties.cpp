@@ -29,6 +29,10 @@ Scalar only_element(const Tensor& x) {
     fail(ErrorKind::unsupported, "no Scalar is complex; read real() and imag() of ", x);
   }
   const Tensor on_host = x.device().is_host() ? x : host_mirror(x);
+  if (x.dtype() == DType::boolean) {
+    // A view of another dtype may hold any byte.
+    return *reinterpret_cast<const std::byte*>(on_host.data<bool>()) != std::byte{0};
+  }
   return visit_dtype(x.dtype(), [&]<class T>(std::type_identity<T>) {
     using Number = std::conditional_t<std::is_class_v<T>, float, T>;
     return Scalar(static_cast<Number>(*on_host.data<T>()));

@@ -124,3 +124,11 @@ TEST_CASE("values written over the indices of sort are not then followed as indi
                                         kr::slice(both, 0, 0, 3));
   CHECK(ints_of(both) == Ints{1, 2, 0, 3 * far});
 }
+
+TEST_CASE("any byte but 0 in a bool is true") {
+  const Tensor odd = kr::view(Tensor::of<uint8_t>({2, 0, 254}), DType::boolean);
+  CHECK(kr::select(odd, 0, 0).item().to<int64_t>() == 1);
+  const Tensor index = Tensor::of<int64_t>({0, 1, 2});
+  const Tensor both = kr::scatter_reduce(kr::ones_like(odd), 0, index, odd, "amin");
+  CHECK(ints_of(kr::view(both, DType::uint8)) == Ints{1, 0, 1});
+}
