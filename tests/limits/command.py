@@ -7,19 +7,14 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("KEYRAIL_TEST_BUILD", ROOT / "build"))
-# A sanitizer takes terabytes of addresses, and makes each frame many times larger.
-IS_SANITIZED = "-fsanitize" in (BUILD / "CMakeCache.txt").read_text()
 
 MEMORY = 1_000_000_000
 STACK = 2 << 20
 
 
 def confine():
-    if IS_SANITIZED:
-        resource.setrlimit(resource.RLIMIT_STACK, (64 * STACK, 64 * STACK))
-    else:
-        resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
-        resource.setrlimit(resource.RLIMIT_STACK, (STACK, STACK))
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+    resource.setrlimit(resource.RLIMIT_STACK, (STACK, STACK))
 
 
 def written(arguments, folder):
