@@ -153,6 +153,9 @@ def main(calls: int, loads: int) -> None:
     call, load = rota(small_calls()), rota(model_loads())
     call(20_000)
     load(200)
+    # Python's table of interned strings takes its final size only once many have come and gone.
+    for number in range(200_000):
+        sys.intern(f"passing name {number}")
     print_row("calls", "loads", *RESOURCES)
     first = last = print_usage(0, 0)
     for done in range(1, INTERVALS + 1):
