@@ -344,6 +344,11 @@ def repeated_string(limit):
     return load(archive_of(unrolled(f's = "{"x" * (1 << 20)}"', limit * 64 >> 20)))
 
 
+@past("Calls of `range`", "at most {} calls")
+def reversals(limit):
+    return load(archive_of("x = range(2)\n" + "x = reversed(x)\n" * limit + "return len(x)"))
+
+
 @past("Nesting of a type", "nest {} deep")
 def deep_type(limit):
     return load(archive_of(attribute=(nested("List[", "int", "]", limit), b"]")))

@@ -38,6 +38,11 @@ std::pair<std::string_view, std::string_view> split_last(std::string_view path) 
   return {path.substr(0, dot == std::string_view::npos ? 0 : dot), path.substr(dot + 1)};
 }
 
+// A static method does not.
+bool takes_object(const Procedure& method, const Datum& object) {
+  return !method.parameters.empty() && is_instance(object, method.parameters.front().type);
+}
+
 // The slot of the attribute at `path`, or NULL.
 Datum* find_attribute(const Datum& root, std::string_view path) {
   const Datum* owner = &root;
@@ -90,6 +95,10 @@ class ScriptModel : public kr_model {
         receiver != nullptr ? compile(*receiver, split_last(name).second) : nullptr;
     if (procedure == nullptr) {
       return nullptr;
+    }
+    if (!receiver->is_none() && !takes_object(*procedure, *receiver)) {
+      fail(ErrorKind::type, "the method ", printable(name),
+           " does not take its object, so only the script itself can call it");
     }
     code_->machine.prepare(*procedure);
     const bool writes = script::writes_state({bundle().program, *receiver, {{"", procedure}}});
@@ -210,8 +219,7 @@ class ScriptModel : public kr_model {
     // An attribute of an interface's type may have been given an object of another class.
     Datum receiver() const {
       const Datum* object = model_.object_at(split_last(path_).first);
-      if (object != &model_.root_ &&
-          (object == nullptr || !is_instance(*object, procedure_.parameters.front().type))) {
+      if (object != &model_.root_ && (object == nullptr || !takes_object(procedure_, *object))) {
         fail(ErrorKind::type, "the object that had the method ", printable(name), " was replaced");
       }
       return *object;

@@ -71,6 +71,10 @@ const Procedure* Compiler::call(const ClassPtr& module, const std::string& forwa
     return plain;
   }
   const Callable& callable = *unit_->method(module, forward)[0];
+  if (!callable.owner || callable.source->is_class_method) {
+    fail_at(callable.definition->range,
+            "a module with hooks needs a forward that takes its object");
+  }
   Builder builder(*unit_, callable.source->scope);
   builder.at = callable.definition->range;
   Actuals actuals;

@@ -18,9 +18,11 @@ Terms values_of(Builder& builder, const Sugars& sugars) {
 
 class IterableSugar : public Sugar {
  public:
-  IterableSugar(std::string_view description, Iteration iteration)
-      : description_(description), iteration_(std::move(iteration)) {}
+  IterableSugar(std::string_view description, Iteration iteration, size_t parts)
+      : description_(description), iteration_(std::move(iteration)), parts_(parts) {}
 
+  /// Itself, and each range, zip, enumeration and reversal within it.
+  size_t parts() const { return parts_; }
   std::string describe() const override { return std::string(description_); }
   Term value(Builder& builder) const override { return collect(builder, iteration_); }
   Iteration iterate(Builder& /*builder*/) const override { return iteration_; }
@@ -31,10 +33,22 @@ class IterableSugar : public Sugar {
  private:
   std::string_view description_;
   Iteration iteration_;
+  size_t parts_;
 };
 
-SugarPtr iterable(std::string_view description, Iteration iteration) {
-  return std::make_shared<IterableSugar>(description, std::move(iteration));
+// It holds a copy of each source, so `x = zip(x, x)` doubles it.
+SugarPtr iterable(Builder& builder, std::string_view description, Iteration iteration,
+                  const Sugars& sources = {}) {
+  size_t parts = 1;
+  for (const SugarPtr& source : sources) {
+    const auto* inner = dynamic_cast<const IterableSugar*>(source.get());
+    parts += inner != nullptr ? inner->parts() : 0;
+  }
+  if (parts > max_nesting) {
+    builder.fail(description, " can be made of at most ", max_nesting,
+                 " calls of range, zip, enumerate and reversed");
+  }
+  return std::make_shared<IterableSugar>(description, std::move(iteration), parts);
 }
 
 // Such tuples have no type to limit them, and walks over them recurse.
@@ -80,7 +94,7 @@ SugarPtr unrolled_zip(Builder& builder, const std::vector<Iteration>& sources) {
                            [&](const Iteration& source) { return nth(builder, source, i); });
     rows.push_back(tuple_sugar(builder, std::move(row)));
   }
-  return iterable("a zip", {.unrolled = std::move(rows)});
+  return iterable(builder, "a zip", {.unrolled = std::move(rows)});
 }
 
 }  // namespace
@@ -201,7 +215,7 @@ SugarPtr call_range(Builder& builder, const Call& call) {
     return sugar_of(is_plain ? plus(inside, start, index)
                              : apply(inside, "aten::__derive_index", {index, start, step}));
   };
-  return iterable("a range", {.length = length, .item = item});
+  return iterable(builder, "a range", {.length = length, .item = item});
 }
 
 SugarPtr call_zip(Builder& builder, const Call& call) {
@@ -212,8 +226,10 @@ SugarPtr call_zip(Builder& builder, const Call& call) {
     return flag && flag->is(Kind::boolean) && !flag->boolean();
   };
   std::erase_if(lenient.arguments, is_lenient);
+  const Sugars given = lenient.positional(builder, "zip", 1, SIZE_MAX);
   std::vector<Iteration> sources;
-  for (const SugarPtr& source : lenient.positional(builder, "zip", 1, SIZE_MAX)) {
+  sources.reserve(given.size());
+  for (const SugarPtr& source : given) {
     sources.push_back(source->iterate(builder));
   }
   if (std::ranges::any_of(sources, [](const Iteration& it) { return it.unrolled.has_value(); })) {
@@ -229,7 +245,7 @@ SugarPtr call_zip(Builder& builder, const Call& call) {
                            [&](const Iteration& source) { return source.item(inside, index); });
     return tuple_sugar(inside, std::move(row));
   };
-  return iterable("a zip", {.length = length, .item = item});
+  return iterable(builder, "a zip", {.length = length, .item = item}, given);
 }
 
 SugarPtr call_enumerate(Builder& builder, const Call& call) {
@@ -254,11 +270,12 @@ SugarPtr call_enumerate(Builder& builder, const Call& call) {
       return numbered(inside, index, inner(inside, index));
     };
   }
-  return iterable("an enumeration", std::move(iteration));
+  return iterable(builder, "an enumeration", std::move(iteration), given);
 }
 
 SugarPtr call_reversed(Builder& builder, const Call& call) {
-  Iteration iteration = call.positional(builder, "reversed", 1, 1)[0]->iterate(builder);
+  const Sugars given = call.positional(builder, "reversed", 1, 1);
+  Iteration iteration = given[0]->iterate(builder);
   if (iteration.unrolled) {
     std::ranges::reverse(*iteration.unrolled);
   } else {
@@ -267,7 +284,7 @@ SugarPtr call_reversed(Builder& builder, const Call& call) {
       return inner(inside, apply(inside, "aten::sub", {last, index}));
     };
   }
-  return iterable("a reversed sequence", std::move(iteration));
+  return iterable(builder, "a reversed sequence", std::move(iteration), given);
 }
 
 SugarPtr call_slice(Builder& builder, const Call& call) {
