@@ -16,7 +16,7 @@ add_dependencies(record_surface plugins keyrail keyrail_conform keyrail_deferred
 if(TARGET keyrail_python)
   add_dependencies(record_surface keyrail_python)
   add_test(NAME surface_rules
-           COMMAND "${python}" -B -m pytest -q -o "pythonpath=${CMAKE_CURRENT_SOURCE_DIR}"
+           COMMAND "${python}" -B -m pytest -q -o "pythonpath='${CMAKE_CURRENT_SOURCE_DIR}'"
                    "${CMAKE_CURRENT_SOURCE_DIR}")
   set_tests_properties(surface_rules PROPERTIES
                        ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python")

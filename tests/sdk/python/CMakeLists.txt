@@ -1,7 +1,7 @@
 # The Python package's tests, if the package is being built.
 if(TARGET keyrail_python)
   add_test(NAME python
-           COMMAND "${KEYRAIL_PYTHON}" -m pytest -q -o "pythonpath=${CMAKE_CURRENT_SOURCE_DIR}"
+           COMMAND "${KEYRAIL_PYTHON}" -m pytest -q -o "pythonpath='${CMAKE_CURRENT_SOURCE_DIR}'"
                    "${CMAKE_CURRENT_SOURCE_DIR}")
   set_tests_properties(python PROPERTIES ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python")
 endif()
