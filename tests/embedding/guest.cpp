@@ -82,7 +82,7 @@ void use_a_type_with_a_handler() {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] void guest_run(keepsakes* out) {
+extern "C" [[gnu::visibility("default")]] void guest_run(Keepsakes* out) {
   expect(calls_seen == 0, "the variables of a library that was loaded anew");
   run_models();
   take_warnings();

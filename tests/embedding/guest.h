@@ -4,7 +4,7 @@
 #include <keyrail/keyrail.h>
 
 /* What a host that is a plugin leaves to the program that loaded it. */
-struct keepsakes {
+struct Keepsakes {
   const kr_api* api;
   /* Each holds the floats 2 and 3: a model's mapped weight, its result, and the host's own type. */
   kr_tensor* tensors[3];

@@ -1,7 +1,5 @@
 /* A program that does not link to Keyrail. It loads a host, uses it and unloads it, again and
  * again, and goes on with the tensors that the host gave it. */
-#define _POSIX_C_SOURCE 200809L
-
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -32,9 +30,9 @@ static void use_and_release(const kr_api* kr, kr_tensor* tensor) {
 static void* load_use_and_unload(void* path) {
   void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   expect(library != NULL, dlerror());
-  void (*run)(struct keepsakes*) = NULL;
+  void (*run)(struct Keepsakes*) = NULL;
   *(void**)&run = dlsym(library, "guest_run");
-  struct keepsakes kept;
+  struct Keepsakes kept;
   run(&kept);
   dlclose(library);
   expect(dlopen(path, RTLD_NOW | RTLD_NOLOAD) == NULL, "the host is still loaded");
