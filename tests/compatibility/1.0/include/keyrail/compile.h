@@ -78,9 +78,9 @@ typedef struct kr_compiled {
   uint32_t struct_size;
   uint32_t reserved;
   /* A kernel, whose `args` are the part's inputs and whose `results` are empty slots for its
-   * outputs. Input tensors are on the call's device and strided, and are not to be written. It
-   * stores new tensors, in any layout, and orders its work on the call's stream. It may run on
-   * several threads at once, and may not decline. */
+   * outputs; the call's `op` and `argument_count` are not the part's. Input tensors are strided, on
+   * the call's device and not to be written. It stores new tensors, in any layout, orders its work
+   * on the call's stream, may run on several threads at once, and may not decline. */
   kr_closure run;
   kr_deleter release; /* optional; gets `run.state`, once the model is gone */
 } kr_compiled;

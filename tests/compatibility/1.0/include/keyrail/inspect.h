@@ -126,7 +126,7 @@ typedef struct kr_step {
   kr_step_kind kind;
   const kr_operator* op;
   kr_device device;
-  /* How many handlers, decompositions and kernels are running on this thread. */
+  /* Only for comparing: the calls that a handler or a decomposition makes lie deeper than it. */
   uint32_t depth;
   /* Both NULL in `list_steps`. */
   const kr_call* call;

@@ -6,12 +6,12 @@
  * Whoever fills one zeroes it and sets `struct_size = sizeof(...)`, also after copying another's.
  * The core takes the missing end of a descriptor that is registered as zero. Any other struct has
  * at least the fields of ABI 1.0; test for a later one with KR_HAS. Unknown fields and flags are
- * ignored, and `reserved` is 0. Enumerations and flags only gain members, and the KR_MAX_ limits
- * never change.
+ * ignored, and `reserved` is 0. Enumerations and flags only gain members. The KR_MAX_ limits and
+ * the sets of dtypes and kinds never change, so a plugin that is only rebuilt claims nothing new.
  *
- * A kernel is given only the dtypes and kinds of value that it was built with, and a backend only
- * the directions of copy. Others may meet members that they do not know: a mode, key or subclass
- * passes such a call on, a compiler leaves the node, and a host treats the member as "other".
+ * A kernel is given only the dtypes and kinds of value in its kr_entry. Others may meet members
+ * that they do not know: a mode, key or subclass passes such a call on, a shape rule or a
+ * decomposition does so or fails, a compiler leaves the node, and a host treats it as "other".
  *
  * Note [Ownership]
  * A pointer that is passed in, to the core or by it, is borrowed until the function returns. A
@@ -29,9 +29,9 @@
  * the plugin was unloaded or main() has returned. Only `start` and a mode's handler take turns.
  *
  * Threads may share a tensor, and may read it, count references and attach data at once. A change
- * to its elements, shape, keys or names needs the caller's own synchronisation. What a struct of
- * the core's holds never changes otherwise. Errors, scopes, excluded keys and mode stacks are each
- * thread's own. */
+ * to its elements, shape, keys or names needs the caller's own synchronisation, as does a view of
+ * one in a backend's own layout, which unpacks it in place. What a struct of the core's holds never
+ * changes otherwise. Errors, scopes, excluded keys and mode stacks are each thread's own. */
 #ifndef KEYRAIL_KEYRAIL_H
 #define KEYRAIL_KEYRAIL_H
 

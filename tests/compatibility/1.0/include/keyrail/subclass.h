@@ -27,8 +27,8 @@ typedef struct kr_subclass_api {
   int (*derives_from)(uint32_t type, uint32_t base);
   /* Gives the number of fields. They never change, and live as long as the tensor. */
   size_t (*metadata)(const kr_tensor* tensor, const kr_field** out);
-  /* A new handle of that type on the same storage, with the same names. It keeps the metadata if
-   * one of the two types derives from the other and neither is 0. `fields` add to it or replace. */
+  /* A new handle of that type: the same storage, names and added keys, no attachments. It keeps the
+   * metadata if one type derives from the other and neither is 0. `fields` add to it or replace. */
   kr_status (*as_subclass)(const kr_tensor* tensor, uint32_t type, const kr_field* fields,
                            size_t count, kr_tensor** out);
   /* The same, with the type and the metadata of `like`. */

@@ -22,9 +22,9 @@ struct kr_api {
   /* Both copy their argument into the thread's last error, and return KR_FAILED. */
   kr_status (*fail)(kr_error_kind kind, const char* message);
   kr_status (*fail_with)(const kr_error* error);
-  /* Valid until this thread's next failure. No field is NULL. */
+  /* Valid until this thread's next call with a status, even if that succeeds. No field is NULL. */
   const kr_error* (*last_error)(void);
-  /* Calls the warning handler on this thread, one warning at a time. */
+  /* Calls the handler on this thread, one at a time. It must not find, list, load or call. */
   void (*warn)(const char* message);
   /* There is one for the process, and `user` is borrowed until it is replaced. Once this returns,
    * the one before is not running. NULL restores the default, which writes to standard error. */
@@ -43,7 +43,7 @@ struct kr_api {
   /* Like every `*_retain` and `*_release`, these do nothing for NULL. */
   void (*storage_retain)(kr_storage* storage);
   void (*storage_release)(kr_storage* storage);
-  /* Queues a copy between any two devices. See Note [Streams]. */
+  /* Queues a copy between any two devices. Leave the host's side alone until `synchronize`. */
   kr_status (*storage_copy)(kr_storage* target, uint64_t target_offset, kr_storage* source,
                             uint64_t source_offset, uint64_t nbytes);
   /* For whoever writes through the handle, outside a kernel: changes the version, so that what was
@@ -94,7 +94,7 @@ struct kr_api {
   kr_status (*proceed)(const kr_call* call, const kr_value* args, kr_value* results);
   /* For the same: runs the decomposition with the caller still active. Declines if none exists. */
   kr_status (*decompose)(const kr_call* call, const kr_value* args, kr_value* results);
-  /* For a shape rule: states a result, on the call's device. Where a kernel is to run, the core
+  /* For a shape rule: states a result, with `call->device`. Where a kernel is to run, the core
    * keeps a destination that fits or allocates one. The rule itself never reads the slot. */
   kr_status (*declare_result)(const kr_call* call, kr_value* slot, const kr_tensor_desc* desc,
                               uint32_t flags);
@@ -177,7 +177,7 @@ struct kr_api {
 
   kr_status (*add_operator)(kr_plugin* plugin, const kr_operator_def* def);
   kr_status (*add_kernel)(kr_plugin* plugin, const kr_kernel_def* def);
-  /* A kernel for any operator on any device but the host, tried when nothing else serves. */
+  /* Serves what nothing else does, on every device but the host. The best plugin's is the one. */
   kr_status (*add_fallback)(kr_plugin* plugin, kr_closure fallback);
   /* `first` receives the device with index 0. */
   kr_status (*add_backend)(kr_plugin* plugin, const kr_backend* backend, kr_device* first);

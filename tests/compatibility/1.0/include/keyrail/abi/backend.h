@@ -21,8 +21,8 @@ typedef struct kr_event_handle* kr_event;
 typedef uint32_t kr_copy_direction;
 enum { KR_COPY_WITHIN = 0, KR_COPY_FROM_HOST = 1, KR_COPY_TO_HOST = 2 };
 
-/* A byte range to move: in bounds, not empty and not overlapping. A backend that returns before it
- * is done retains the host's storage until then. */
+/* A byte range to move: in bounds, not empty, not overlapping, and never between two indices. A
+ * backend that returns before it is done retains the host's storage until then. */
 typedef struct kr_copy {
   uint32_t struct_size;
   kr_copy_direction direction;
@@ -73,10 +73,10 @@ typedef struct kr_backend {
   kr_status (*event_await)(void* state, uint32_t index, kr_stream stream, kr_event event);
   void (*event_destroy)(void* state, uint32_t index, kr_event event);
 
-  /* Gives a strided copy of a tensor in one of this backend's own layouts. */
+  /* Gives a strided copy, on new storage, of a tensor in one of this backend's own layouts. */
   kr_status (*unpack)(void* state, kr_stream stream, const kr_tensor* packed, kr_tensor** out);
 
-  /* The sized table of a named optional ability, which lives as long as the process, or NULL. */
+  /* The sized table of an optional ability, for good, or NULL. A vendor's own is "VENDOR.NAME". */
   const void* (*extension)(void* state, const char* name);
 } kr_backend;
 

@@ -22,7 +22,7 @@ enum {
 
 typedef uint64_t kr_kind_set;
 #define KR_KIND_BIT(kind) (UINT64_C(1) << (kind))
-/* The kinds of this version of the ABI. */
+/* Those of ABI 1.0. Later kinds stay below 64, and are copied and released as any owned value. */
 #define KR_ALL_KINDS UINT64_C(0xfff)
 
 /* A value is borrowed or owned. A borrowed one may point anywhere. An owned string or list comes
@@ -145,8 +145,8 @@ typedef struct kr_call {
  * pointwise operator, one that coincides with an argument.
  *
  * The kernel of an operator with a shape rule finds every slot holding a tensor of the right shape,
- * dtype and device. A result marked Tensor(a!) arrives holding its argument. A callee that declines
- * leaves the slots as they were. After a failure the core empties them. */
+ * dtype and device; any other calls kr_api.storage_note_write before it takes an offer. A result
+ * Tensor(a!) arrives holding its argument. Declining keeps the slots, and failing empties them. */
 typedef kr_status (*kr_function)(void* state, const kr_call* call, const kr_value* args,
                                  kr_value* results);
 

@@ -18,8 +18,8 @@ typedef struct kr_entry {
   uint16_t abi_major;
   uint16_t abi_minor;
   /* Registers what the manifest promises, and may keep `api`. After a failure nothing stays
-   * registered. It runs again if the plugin is unloaded and loaded. Plugins start one at a time, so
-   * it must not wait for another thread that finds something in the registry. */
+   * registered. It may run again, as after a failure, and no mode sees its calls. Plugins start one
+   * at a time, so it must not wait for another thread that finds something in the registry. */
   kr_status (*start)(const kr_api* api, kr_plugin* plugin);
   /* All that it knows of. Its kernels are passed over for a call that involves any other. */
   kr_dtype_set dtypes;

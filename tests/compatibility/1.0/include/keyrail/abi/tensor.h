@@ -30,10 +30,10 @@ typedef uint64_t kr_dtype_set;
 #define KR_DTYPE_BIT(dtype) (UINT64_C(1) << (dtype))
 #define KR_REAL_DTYPES (UINT64_C(0xff) | KR_DTYPE_BIT(KR_BOOL) | KR_DTYPE_BIT(KR_BFLOAT16))
 #define KR_COMPLEX_DTYPES (KR_DTYPE_BIT(KR_COMPLEX64) | KR_DTYPE_BIT(KR_COMPLEX128))
-/* The dtypes of this version of the ABI. */
+/* Those of ABI 1.0. Like the two sets above, it never grows. */
 #define KR_ALL_DTYPES (KR_REAL_DTYPES | KR_COMPLEX_DTYPES)
 
-/* Bytes in one element, or 0 for a number that is no dtype. */
+/* Bytes in one element, or 0 for a dtype that these headers do not know. */
 static inline size_t kr_dtype_size(kr_dtype dtype) {
   static const uint8_t sizes[16] = {1, 1, 2, 4, 8, 2, 4, 8, 0, 8, 16, 1, 0, 0, 0, 2};
   return dtype < sizeof(sizes) ? sizes[dtype] : 0;
@@ -65,8 +65,8 @@ typedef uint64_t kr_key_set;
 typedef struct kr_storage {
   uint32_t struct_size;
   uint32_t flags;
-  /* The backend's name for the buffer. An address only under KR_BACKEND_POINTERS. Read it at each
-   * call: a model's plan may put another buffer here between calls. */
+  /* The backend's name for the buffer. An address only under KR_BACKEND_POINTERS, and perhaps NULL
+   * if `nbytes` is 0. Read it at each call: a model's plan may put another buffer here. */
   void* handle;
   uint64_t nbytes;
   /* Changed by every operator and copy that writes to this storage, and by
