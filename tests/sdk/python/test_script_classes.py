@@ -190,6 +190,27 @@ def test_an_object_keeps_its_state_and_is_saved_with_it(tmp_path):
     assert (loaded.level.item(), smoother.level.item()) == (0, 4)
 
 
+def test_state_that_could_not_be_loaded_is_not_saved(tmp_path):
+    class Table:
+        rows: list[list[int]]
+
+        def __init__(self):
+            self.rows = [[7]]
+
+        def forward(self, n: int) -> None:
+            self.rows = [[0] * n] * n
+
+    table = keyrail.script(Table())
+    path = tmp_path / "table.safetensors"
+    keyrail.save(table, path)
+    table(4000)
+
+    with pytest.raises(Exception, match="items in its attributes"):
+        keyrail.save(table, path)
+
+    assert keyrail.load(path).rows == [[7]]
+
+
 def test_an_ignored_method_changes_its_object():
     class Counter:
         def __init__(self):

@@ -49,7 +49,8 @@ std::string safetensors_code(DType dtype) {
 
 void write_safetensors_content(AtomicFile& file,
                                const std::map<std::string, Tensor, std::less<>>& tensors,
-                               const std::map<std::string, std::string, std::less<>>& metadata) {
+                               const std::map<std::string, std::string, std::less<>>& metadata,
+                               void (*check_header)(std::string_view)) {
   if (tensors.contains(safetensors_metadata_key)) {
     fail(ErrorKind::value, "a tensor cannot be named ", safetensors_metadata_key);
   }
@@ -77,6 +78,9 @@ void write_safetensors_content(AtomicFile& file,
   }
 
   const std::string header = padded(object_of(entries));
+  if (check_header != nullptr) {
+    check_header(header);
+  }
   const uint64_t length = header.size();
   file.write({reinterpret_cast<const char*>(&length), sizeof(length)});
   file.write(header);

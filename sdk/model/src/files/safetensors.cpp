@@ -27,12 +27,16 @@ const std::string& without_nul(const std::string& string) {
   return string;
 }
 
-std::shared_ptr<const nlohmann::json> parse_header(std::string_view header) {
+void check_limits(std::string_view header) {
   if (header.size() > max_safetensors_header ||
       measure_json(header, max_safetensors_header_values).values > max_safetensors_header_values) {
     fail(ErrorKind::format, "the safetensors header is over the limit of ", max_safetensors_header,
          " bytes or ", max_safetensors_header_values, " values");
   }
+}
+
+std::shared_ptr<const nlohmann::json> parse_header(std::string_view header) {
+  check_limits(header);
   auto parsed = parse_json(header).root;
   if (!parsed || !parsed->is_object()) {
     fail_header("it is not a JSON object");
@@ -184,7 +188,7 @@ void write_safetensors(AtomicFile& file, const FileTensors& tensors, const FileM
     require_utf8(key);
     require_utf8(value);
   }
-  write_safetensors_content(file, tensors, with_names(metadata, tensors));
+  write_safetensors_content(file, tensors, with_names(metadata, tensors), check_limits);
 }
 
 }  // namespace keyrail::files

@@ -382,6 +382,11 @@ bool holds_bundle(const files::Bytes& file) {
 
 bool holds_bundle(const std::string& path) { return holds_bundle(files::map_file(path)); }
 
+Bundle read_bundle(std::string_view program, const FileTensors& tensors) {
+  const model::JsonDocument document(program, "the program");
+  return Reader(tensors).read(document.root());
+}
+
 Bundle load_bundle(const files::Bytes& file) {
   const TensorFile content = files::read_safetensors(file);
   const auto version = content.metadata.find(format_key);
@@ -393,8 +398,7 @@ Bundle load_bundle(const files::Bytes& file) {
   if (version == content.metadata.end() || program == content.metadata.end()) {
     fail(ErrorKind::format, "the file holds tensors but no program");
   }
-  const model::JsonDocument document(program->second, "the program");
-  return Reader(content.tensors).read(document.root());
+  return read_bundle(program->second, content.tensors);
 }
 
 Bundle load_bundle(const std::string& path) { return load_bundle(files::map_file(path)); }

@@ -278,8 +278,8 @@ class Writer {
 void save_bundle(const Bundle& bundle, const std::string& path) {
   Writer writer(bundle);
   const Json program = writer.program();
-  // A file past the reader's limits would be of no use.
-  const model::JsonDocument readable(program.text(), "the program");
+  // A file past any of the reader's limits must not take the place of one that loads.
+  read_bundle(program.text(), writer.tensors());
   files::AtomicFile file(path);
   files::write_safetensors(file, writer.tensors(),
                            {{std::string(format_key), std::string(format_version)},

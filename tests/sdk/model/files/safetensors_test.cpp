@@ -100,6 +100,18 @@ TEST_CASE("names that the format cannot hold are refused, and nothing is written
   CHECK(folder.names().empty());
 }
 
+TEST_CASE("a header that could not be read again is not written") {
+  const ScratchFolder folder;
+  const kr::Tensor deep = kr::Tensor::empty(Ints(KR_MAX_DIMS, 1), kr::DType::uint8);
+  kr::FileTensors tensors;
+  for (size_t i = 0; i <= files::max_safetensors_header_values / KR_MAX_DIMS; ++i) {
+    tensors.emplace(kr::text(i), deep);
+  }
+  CHECK(error_of([&] { kr::write_safetensors(folder / "out", tensors); }) ==
+        Contains("over the limit"));
+  CHECK(folder.names().empty());
+}
+
 TEST_CASE("a model given as tensors is named as one") {
   CHECK(error_of([] { kr::read_tensor(fixture("pt2/mlp.pt2")); }) ==
         Contains("mlp.pt2: this is a model from torch.export, not a .npy or .safetensors file"));
