@@ -390,3 +390,21 @@ def test_threads_share_a_model_over_more_shapes_than_it_keeps():
     for thread in threads:
         thread.join()
     assert wrong == []
+
+
+def test_a_call_does_not_fail_for_memory_that_only_the_next_one_needs():
+    class Greedy:
+        def __init__(self):
+            self.has_run = False
+
+        def forward(self, x: Tensor) -> Tensor:
+            if self.has_run:
+                return x.expand(1 << 46).exp().sum()
+            self.has_run = True
+            return x + 1
+
+    greedy = keyrail.script(Greedy())
+
+    assert greedy(keyrail.ones(1)).item() == 2
+    with pytest.raises(MemoryError):
+        greedy(keyrail.ones(1))

@@ -3,6 +3,7 @@
 #include "passing_errors.hpp"
 
 #include <algorithm>
+#include <new>
 
 namespace keyrail::model {
 namespace {
@@ -72,13 +73,30 @@ std::optional<Datum> Optimizer::run(const Invocation& invocation) {
 
   if (specialization.changes_state()) {
     specialization.set_state(specialization.next_state(outputs));
-    // A stream's first call often leaves another form of state than it found. Preparing for that
-    // now keeps the second call from being a slow one too.
-    if (is_new && !find(invocation, inputs) && may_add()) {
-      add(invocation, inputs, keys == 0);
+    if (is_new) {
+      plan_ahead(invocation, inputs, keys == 0);
     }
   }
   return specialization.result().fill(outputs);
+}
+
+// A stream's first call often leaves another form of state than it found. Preparing for that now
+// keeps the second call from being a slow one too. The first has changed the state already, so it
+// must not fail for a lack of memory that only the second needs.
+void Optimizer::plan_ahead(const Invocation& invocation, Inputs& inputs, bool schedules) {
+  if (find(invocation, inputs) || !may_add()) {
+    return;
+  }
+  settings_.device.synchronize();
+  try {
+    add(invocation, inputs, schedules);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::memory) {
+      throw;
+    }
+  } catch (const std::bad_alloc&) {
+    // The next call tries again.
+  }
 }
 
 std::unique_ptr<Specialization> Optimizer::specialize(const Invocation& invocation,

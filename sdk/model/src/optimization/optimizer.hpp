@@ -44,6 +44,7 @@ class Optimizer {
   std::shared_ptr<Entry> find(const Invocation& invocation, Inputs& inputs);
   void note_use(Entry& entry);
   bool may_add();
+  void plan_ahead(const Invocation& invocation, Inputs& inputs, bool schedules);
   std::shared_ptr<Entry> add(const Invocation& invocation, Inputs& inputs, bool schedules);
   std::shared_ptr<Entry> make_entry(const Invocation& invocation, Inputs& inputs, bool schedules);
   std::unique_ptr<Schedule> take_schedule(Entry& entry, const Inputs& inputs);
