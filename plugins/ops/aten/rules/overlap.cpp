@@ -97,6 +97,10 @@ void check_writable(const Tensor& target) {
       }
     }
   }
+  if (const ByteRange range = byte_range(target); range.end - range.begin < target.nbytes()) {
+    fail(ErrorKind::value, "cannot write to ", target, " with strides ", target.strides(),
+         ": it has more elements than its memory holds, so some overlap; clone it first");
+  }
 }
 
 Overlap checked_overlap(const Tensor& target, const Tensor& source) {

@@ -107,6 +107,10 @@ TEST_CASE("windows that overlap cannot be written, and those that do not can") {
   const Tensor x = counting({6});
   CHECK(error_of([&] { kr::unfold(x, 0, 3, 2) += 1; }) == Contains("dimensions 0 and 1 overlap"));
   CHECK(error_of([&] { kr::copy_(kr::unfold(x, 0, 2, 1), kr::ones({2})); }) == Contains("overlap"));
+  // No two of its dimensions meet, but 3 is both 3 and 2 + 1.
+  CHECK(error_of([&] {
+          kr::as_strided(counting({7}), {2, 2, 2}, {3, 2, 1}) += 1;
+        }) == Contains("more elements than its memory holds"));
   CHECK(floats_of(x) == Floats{0, 1, 2, 3, 4, 5});
   kr::unfold(x, 0, 2, 3) += 10;
   CHECK(floats_of(x) == Floats{10, 11, 2, 13, 14, 5});
