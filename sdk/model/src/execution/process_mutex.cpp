@@ -5,6 +5,7 @@
 namespace keyrail::model {
 namespace {
 
+// The core counts them too, but its ABI does not tell.
 uint32_t forks = 0;
 
 [[gnu::constructor]] void count_forks() {
