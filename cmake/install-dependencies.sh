@@ -25,7 +25,7 @@ packages_for() {
     sanitize)
       # The symbolizer, in llvm, is what lets a report or a suppression name a function.
       version=$(apt-cache show clang-22 >/dev/null 2>&1 && echo -22 || :)
-      echo "clang$version" "libclang-rt$version-dev" "libomp$version-dev" lld llvm
+      echo "clang$version" "libclang-rt$version-dev" "libomp$version-dev" lld "llvm$version"
       ;;
     opencl) echo ocl-icd-opencl-dev pocl-opencl-icd ;;
     rocm) echo hipcc libamdhip64-dev rocm-device-libs ;;
