@@ -249,8 +249,7 @@ constexpr void add_discovery(kr_api& api) {
   api.find_route = [](const kr_operator* op, kr_device device, kr_dtype_set dtypes, kr_route* out) {
     return shielded([&] {
       if (!KR_HAS(kr_route, &given(out), plugin)) {
-        raise(KR_ERROR_VALUE, "a kr_route has the struct_size ", out->struct_size,
-              "; set it to sizeof(kr_route)");
+        raise_too_short("kr_route", out->struct_size);
       }
       write_sized(*out, find_route(static_cast<const Operator&>(given(op)), device, dtypes));
     });

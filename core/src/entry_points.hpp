@@ -21,12 +21,15 @@ T& given(T* pointer) {
   return *required(pointer, "an argument");
 }
 
+[[noreturn]] inline void raise_too_short(const char* type, size_t struct_size) {
+  raise(KR_ERROR_VALUE, "a ", type, " has the struct_size ", struct_size, "; set it to sizeof(",
+        type, ")");
+}
+
 /// A descriptor that is read in place, and so must have all the fields of ABI 1.0.
 inline const kr_tensor_desc& given_whole(const kr_tensor_desc* desc) {
-  constexpr size_t least = offsetof(kr_tensor_desc, type) + sizeof(desc->type);
-  if (given(desc).struct_size < least) [[unlikely]] {
-    raise(KR_ERROR_VALUE, "a kr_tensor_desc has the struct_size ", desc->struct_size,
-          "; set it to sizeof(kr_tensor_desc)");
+  if (!KR_HAS(kr_tensor_desc, &given(desc), type)) [[unlikely]] {
+    raise_too_short("kr_tensor_desc", desc->struct_size);
   }
   return *desc;
 }
