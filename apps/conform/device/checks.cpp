@@ -166,7 +166,8 @@ void host_memory_is_retained(Device device, Random& random) {
   const Bytes bytes = noise(slow_size, random);
   const auto memory = std::make_shared<Bytes>(bytes);
   std::shared_ptr<void> owner(nullptr, [memory](void*) { std::ranges::fill(*memory, 0); });
-  const Storage delay = after_many_copies(upload(bytes, device));
+  const Storage kept = on_host(bytes);
+  const Storage delay = after_many_copies(copied(kept, device));
   const Storage target =
       copied(Storage::wrap(Device(), memory->data(), slow_size, 0, std::move(owner)), device);
   expect(target, bytes, "in a copy whose source only the backend still held");
