@@ -54,6 +54,9 @@ class Deferred : public kr::AsyncBackend {
   uint32_t device_count() const override { return 2; }
 
   void* allocate(uint32_t /*index*/, kr_stream /*stream*/, uint64_t nbytes) override {
+    if (nbytes > uint64_t{1} << 32) {
+      kr::fail(kr::ErrorKind::memory, "there is no room for ", nbytes, " bytes");
+    }
     const std::lock_guard lock(mutex_);
     auto* const handle = new_handle<void*>();
     buffers_[handle] = std::make_shared<std::vector<std::byte>>(nbytes, poison);

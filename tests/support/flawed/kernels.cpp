@@ -5,10 +5,10 @@
 #include <unistd.h>
 #include <algorithm>
 #include <cmath>
-#include <csignal>
 #include <cstdio>
 #include <map>
 
+#include "../crash.hpp"
 #include "flawed.hpp"
 
 namespace {
@@ -46,7 +46,7 @@ void break_down() {
   if (has_flaw("crashes")) {
     std::puts("last words");
     std::fflush(stdout);
-    std::raise(SIGSEGV);
+    crash();
   }
   if (has_flaw("exits")) {
     _exit(0);

@@ -10,6 +10,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "../crash.hpp"
+
 namespace {
 
 std::string own_name() {
@@ -21,17 +23,6 @@ std::string own_name() {
 }
 
 const std::string name = own_name();
-
-[[noreturn]] void crash() {
-  // A sanitizer's handler, which asks for details, would turn the signal into an exit.
-  struct sigaction action {};
-  sigaction(SIGSEGV, nullptr, &action);
-  if ((action.sa_flags & SA_SIGINFO) != 0) {
-    std::signal(SIGSEGV, SIG_DFL);
-  }
-  std::raise(SIGSEGV);
-  std::abort();
-}
 
 [[maybe_unused]] const bool is_loaded = name != "crashes_loading" || (crash(), false);
 

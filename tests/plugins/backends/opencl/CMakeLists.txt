@@ -12,7 +12,8 @@ target_link_options(test_opencl PRIVATE -rdynamic)
 # The tests share compiled programs, but not with the user. PoCL shows two devices.
 set(cache "${CMAKE_CURRENT_BINARY_DIR}/cache")
 set(settings "XDG_CACHE_HOME=${cache}" "POCL_CACHE_DIR=${cache}/pocl"
-             "POCL_DEVICES=pthread pthread")
+             "POCL_DEVICES=pthread pthread"
+             "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/leaks_of_pocl.txt'")
 set_tests_properties(opencl PROPERTIES ENVIRONMENT "${settings}" SKIP_RETURN_CODE 77)
 
 add_test(NAME opencl_conforms COMMAND keyrail conform --device opencl --strict)
