@@ -6,7 +6,7 @@ set(destination lib/cmake/Keyrail)
 set(folder "${PROJECT_BINARY_DIR}/${destination}")
 
 write_basic_package_version_file("${folder}/KeyrailConfigVersion.cmake"
-                                 COMPATIBILITY SameMajorVersion)
+                                 COMPATIBILITY AnyNewerVersion)
 set(scripts KeyrailConfig.cmake ../KeyrailPlugin.cmake ../plugin-exports.map)
 foreach(script IN LISTS scripts)
   configure_file(${script} "${folder}" COPYONLY)

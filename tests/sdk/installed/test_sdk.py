@@ -24,6 +24,18 @@ def test_the_schema_is_installed(kit):
     assert (kit.prefix / "share/keyrail" / name).read_text() == (kit.source / name).read_text()
 
 
+def test_a_project_that_asks_for_this_version_accepts_a_later_major_one(kit, tmp_path):
+    today = (kit.prefix / "lib/cmake/Keyrail/KeyrailConfigVersion.cmake").read_text()
+    version = re.search(r'set\(PACKAGE_VERSION "(.+?)"', today)[1]
+    (tmp_path / "KeyrailConfigVersion.cmake").write_text(today.replace(version, "99.0.0"))
+    (tmp_path / "KeyrailConfig.cmake").touch()
+    (tmp_path / "ask.cmake").write_text(
+        f'find_package(Keyrail {version} REQUIRED PATHS "{tmp_path}" NO_DEFAULT_PATH)\n'
+        'message(STATUS "found ${Keyrail_VERSION}")\n'
+    )
+    assert "found 99.0.0" in kit.run("cmake", "-P", tmp_path / "ask.cmake").stdout
+
+
 def test_the_model_library_exports_what_its_headers_declare(kit):
     headers = (kit.prefix / "include/keyrail" / name for name in ("model.h", "tensor_files.h"))
     text = "".join(header.read_text() for header in headers)
