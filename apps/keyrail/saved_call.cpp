@@ -4,7 +4,6 @@
 #include "start_watch.hpp"
 
 #include <keyrail/elements.hpp>
-#include <keyrail/tensor_files.hpp>
 
 namespace keyrail::cli {
 namespace {
@@ -14,14 +13,21 @@ constexpr int max_depth = 16;
 
 class Reader {
  public:
-  Reader(TensorFile file, const std::string& device)
-      : file_(std::move(file)),
-        device_(start_device(device.empty() ? entry("call.device") : device)) {}
+  Reader(TensorFile file, const std::string& device) : file_(std::move(file)) {
+    if (entry("call.format") != "1") {
+      fail(ErrorKind::format, "the call is in the format \"",
+           printable(entry("call.format").substr(0, 100)),
+           "\", and this Keyrail reads format 1. Replay it with the release that saved it.");
+    }
+    device_ = start_device(device.empty() ? entry("call.device") : device);
+  }
 
   SavedCall read() const {
     SavedCall call{Operator(entry("call.op")), device_, {}, {}};
+    const size_t saved_count = count_saved(call.op);
     for (const kr_argument* argument : call.op.arguments()) {
-      call.args.push_back(value(argument->name, 0));
+      call.args.push_back(call.args.size() < saved_count ? value(argument->name, 0)
+                                                         : Value(argument->default_value));
       if (file_.metadata.contains("call.destination") &&
           entry("call.destination") == argument->name) {
         call.destination = call.args.back().tensor();
@@ -31,6 +37,17 @@ class Reader {
   }
 
  private:
+  // An operator may have gained arguments with defaults since the call was saved.
+  size_t count_saved(const Operator& op) const {
+    const auto arguments = op.arguments();
+    size_t count = arguments.size();
+    while (count > 0 && (arguments[count - 1]->flags & KR_ARGUMENT_HAS_DEFAULT) != 0 &&
+           !file_.metadata.contains(arguments[count - 1]->name)) {
+      --count;
+    }
+    return count;
+  }
+
   const std::string& entry(const std::string& key) const {
     const auto found = file_.metadata.find(key);
     if (found == file_.metadata.end()) {
@@ -93,8 +110,12 @@ class Reader {
     const auto strides = literals<int64_t>(field("strides"), entry(field("strides")));
     const auto offset = literal<int64_t>(field("offset"), entry(field("offset")));
     const bool is_constant = literal<bool>(field("constant"), entry(field("constant")));
-    if (offset < 0 || offset > max_offset) {
+    if (offset < 0) {
       refuse(field("offset"));
+    }
+    if (offset > max_offset) {
+      fail(ErrorKind::format, "the offset of \"", key, "\" is ", offset, ", and the limit is ",
+           max_offset);
     }
     // A complex tensor is stored with one more dimension.
     const IntList all_sizes = stored->second.sizes();
@@ -114,7 +135,7 @@ class Reader {
 
   Value list(const std::string& key, int64_t count, bool of_tensors, int depth) const {
     if (depth == max_depth) {
-      refuse(key);
+      fail(ErrorKind::format, "the lists of \"", key, "\" nest more than ", max_depth, " deep");
     }
     std::vector<Value> owners;
     std::vector<kr_value> items;
@@ -169,10 +190,14 @@ class Reader {
 
 }  // namespace
 
+SavedCall saved_call_in(TensorFile file, const std::string& device) {
+  return Reader(std::move(file), device).read();
+}
+
 SavedCall read_saved_call(const std::string& path, const std::string& device) {
   TensorFile file = read_tensor_file(path);
   try {
-    return Reader(std::move(file), device).read();
+    return saved_call_in(std::move(file), device);
   } catch (const Error& error) {
     throw Error(error.kind(), text(printable(path), ": ", error.what()), error.plugin());
   }

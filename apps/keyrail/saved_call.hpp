@@ -2,6 +2,7 @@
 #pragma once
 
 #include <keyrail/operator.hpp>
+#include <keyrail/tensor_files.hpp>
 
 namespace keyrail::cli {
 
@@ -15,6 +16,7 @@ struct SavedCall {
 };
 
 /// An empty `device` means the one that the call ran on.
+SavedCall saved_call_in(TensorFile file, const std::string& device);
 SavedCall read_saved_call(const std::string& path, const std::string& device);
 
 }  // namespace keyrail::cli

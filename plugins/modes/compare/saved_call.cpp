@@ -101,6 +101,7 @@ std::string unused_path(const std::string& folder, std::string_view stem) {
 std::string save_call(const FinishedCall& finished, const std::string& folder) {
   const auto& [call, inputs, results] = finished;
   Contents contents;
+  contents.note("call.format", "1");
   contents.note("call.op", text(call.op().name()));
   contents.note("call.device", text(call.device()));
   for (size_t i = 0; i < inputs.size(); ++i) {

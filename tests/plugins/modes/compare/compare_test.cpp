@@ -159,6 +159,30 @@ TEST_CASE("bad options are refused, and a failure to save does not hide the diff
   CHECK(line_after(report, "cannot save ").ends_with(folder.path() + "/ does not exist"));
 }
 
+TEST_CASE("calls that were saved in format 1 replay") {
+  const std::pair<const char*, const char*> calls[] = {
+      // Two groups: [1, 2] * [3, 4] + [10, 20].
+      {"convolution", "tensor([[[13.],\n         [28.]]])\n"},
+      // Of 2.5, with tanh.
+      {"gelu", "tensor([2.4849])\n"},
+      // Columns 1 and 0 of the transpose of [[1, 2], [3, 4]].
+      {"index", "tensor([[3., 1.],\n        [4., 2.]])\n"},
+      // Of [1, -2], in place.
+      {"neg", "tensor([-1.,  2.])\n"}};
+  for (const auto& [name, result] : calls) {
+    const std::string file = kr::text(KEYRAIL_FIXTURES "/saved/calls/1_", name, ".safetensors");
+    CHECK(shell("keyrail replay --device cpu '" + file + "'").output == result);
+  }
+}
+
+TEST_CASE("a saved call that lacks an operator's last argument is replayed with its default") {
+  const ScratchFolder folder;
+  kr::TensorFile saved = kr::read_tensor_file(KEYRAIL_FIXTURES "/saved/calls/1_gelu.safetensors");
+  REQUIRE(saved.metadata.erase("approximate") == 1);
+  kr::write_safetensors(folder / "older", saved.tensors, saved.metadata);
+  CHECK(shell("keyrail replay --device cpu " + folder / "older").output == "tensor([2.4845])\n");
+}
+
 TEST_CASE("replay refuses a file that is not a saved call, or is damaged") {
   const ScratchFolder folder;
   report_on([] { kr::neg_(floats({1, 2})); }, {{"save", folder.path()}});
@@ -172,6 +196,7 @@ TEST_CASE("replay refuses a file that is not a saved call, or is damaged") {
     return doctest::String(outcome.output.c_str());
   };
   CHECK(error_with("self", "Tensor[] 1") == Contains("it has no entry \"self.0\""));
+  CHECK(error_with("call.format", "2") == Contains("in the format \"2\""));
   CHECK(error_with("self", "widget") == Contains("the entry \"self\" is damaged"));
   CHECK(error_with("self.offset", "-1") == Contains("the entry \"self.offset\" is damaged"));
   CHECK(error_with("self.strides", "[1.5]") == Contains("\"self.strides\" is damaged"));
