@@ -13,14 +13,16 @@ target_include_directories(fuzzed_core INTERFACE "${PROJECT_SOURCE_DIR}/core/src
 target_link_libraries(fuzzed_core INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB targets CONFIGURE_DEPENDS targets/*.cpp)
+set(command "${PROJECT_SOURCE_DIR}/apps/keyrail")
 add_library(fuzz_targets STATIC ${targets} exercise.cpp inputs.cpp target.cpp
-            ../../apps/keyrail/literal.cpp ../sdk/model/script/source_host.cpp)
-target_include_directories(fuzz_targets PUBLIC . .. PRIVATE "${PROJECT_SOURCE_DIR}/apps/keyrail")
+            "${command}/literal.cpp" "${command}/saved_call.cpp" "${command}/start_watch.cpp"
+            ../sdk/model/script/source_host.cpp)
+target_include_directories(fuzz_targets PUBLIC . .. PRIVATE "${command}")
 target_compile_definitions(fuzz_targets PRIVATE KEYRAIL_SOURCES="${PROJECT_SOURCE_DIR}")
 target_compile_options(fuzz_targets PRIVATE -O0)
 keyrail_precompile(fuzz_targets <keyrail/operator.hpp> <filesystem> <fstream>)
 target_link_libraries(fuzz_targets PUBLIC keyrail_model_objects fuzzed_core ZLIB::ZLIB)
-add_dependencies(fuzz_targets keyrail_aten keyrail_cpu keyrail_meta keyrail_names)
+add_dependencies(fuzz_targets keyrail_aten keyrail_cpu keyrail_fused keyrail_meta keyrail_names)
 
 keyrail_add_test(fuzz replay_test.cpp)
 target_link_libraries(test_fuzz PRIVATE fuzz_targets)

@@ -20,4 +20,5 @@ keyrail_follow_closely(keyrail_core core/src dispatch/mode_spec.cpp loader/locat
 keyrail_follow_closely(keyrail_model_objects sdk/model/src files/npy.cpp files/pickle.cpp
                        files/pickle_globals.cpp files/safetensors.cpp files/zip_directory.cpp
                        pt2/json.cpp script/syntax/lexer.cpp)
-keyrail_follow_closely(fuzz_targets apps/keyrail literal.cpp)
+keyrail_follow_closely(fuzz_targets apps/keyrail literal.cpp saved_call.cpp)
+keyrail_follow_closely(fuzz_targets tests/fuzz targets/calls.cpp)

@@ -11,10 +11,11 @@ namespace keyrail::fuzz {
 bool is_model_running = false;
 
 std::span<const Target* const> all_targets() {
-  static constexpr std::array targets = {&manifest_target, &schema_target,      &option_target,
-                                         &npy_target,      &safetensors_target, &zip_target,
-                                         &pickle_target,   &pt2_target,         &torchscript_target,
-                                         &script_target,   &saved_target};
+  static constexpr std::array targets = {
+      &manifest_target,    &schema_target, &option_target, &npy_target,
+      &safetensors_target, &zip_target,    &pickle_target, &pt2_target,
+      &torchscript_target, &script_target, &saved_target,  &pointwise_target,
+      &saved_call_target};
   return targets;
 }
 

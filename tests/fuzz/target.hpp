@@ -27,6 +27,7 @@ struct Target {
 extern const Target manifest_target, schema_target, option_target;
 extern const Target npy_target, safetensors_target, zip_target, pickle_target;
 extern const Target pt2_target, torchscript_target, saved_target, script_target;
+extern const Target pointwise_target, saved_call_target;
 
 std::span<const Target* const> all_targets();
 

@@ -85,7 +85,7 @@ Strings saved_seeds() {
     seeds.push_back(join_members({{"program.json", file.metadata.at("keyrail.program")},
                                   {"tensors", content_of(folder / "tensors")}}));
   };
-  add(paths_in("tests/fixtures/saved", ".safetensors").at(0));
+  add(paths_in("tests/fixtures/saved", "version_1.safetensors").at(0));
   for (const std::string& source : script_seeds()) {
     try {
       compile(source).save(folder / "model");
