@@ -349,6 +349,11 @@ def reversals(limit):
     return load(archive_of("x = range(2)\n" + "x = reversed(x)\n" * limit + "return len(x)"))
 
 
+@past("Tuples within a tuple", "at most {} others")
+def tuples_of_functions(limit):
+    return run(f"a = (len, len)\nb = ({'a, ' * (limit + 1)})\nreturn 0")
+
+
 @past("Nesting of a type", "nest {} deep")
 def deep_type(limit):
     return load(archive_of(attribute=(nested("List[", "int", "]", limit), b"]")))
@@ -470,7 +475,47 @@ def manifest_string(limit):
     return validate(json.dumps({"a": "x" * (limit + 1)}))
 
 
+def manifest_with(**keys):
+    usual = {"manifest_version": 1, "name": "large", "version": "1.0.0", "abi": "1.0"}
+    return validate(json.dumps(usual | {"library": "large.so", "provides": {}} | keys))
+
+
+@past("A plugin's name or version", "{} characters")
+def plugin_name(limit):
+    return manifest_with(name="x" * (limit + 1))
+
+
+@past("A plugin's name or version", "{} characters")
+def provided_name(limit):
+    return manifest_with(provides={"modes": ["x" * (limit + 1)]})
+
+
+@past("Names in one of its lists", "more than {} ")
+def provided_names(limit):
+    return manifest_with(provides={"modes": [f"m{i}" for i in range(limit + 1)]})
+
+
 @past("A string in a manifest", "too intricate")
 def manifest_string_under_long_keys(limit):
     inner = "[" + "0," * 100_000 + json.dumps("x" * (limit + 1)) + "]"
     return validate(nested(f'{{"{"k" * limit}":', inner, "}", 30))
+
+
+# ---- Calls that `compare` saved ----
+
+
+def replay(entries):
+    metadata = {"call.format": "1", "call.op": "aten::neg", "call.device": "cpu"} | entries
+    tensor = {"dtype": "F32", "shape": [0], "data_offsets": [0, 0]}
+    return ["replay", safetensors_of(json.dumps({"__metadata__": metadata, "self": tensor}))]
+
+
+@past("Nesting of lists in a saved call", "more than {} deep")
+def lists_in_a_call(limit):
+    return replay({"self" + ".0" * depth: "list 1" for depth in range(limit + 1)})
+
+
+@past("The offset of a tensor in a saved call", "the limit is {}")
+def offset_in_a_call(limit):
+    fields = {"dtype": "float32", "strides": "[1]", "offset": str(limit + 1), "constant": "False"}
+    return replay({"self": "Tensor"} | {f"self.{name}": x for name, x in fields.items()})

@@ -8,6 +8,7 @@ from excesses import EXCESSES
 from page import LIMITS, limit_of, row_of
 
 MODEL = "sdk/model/src"
+VALUE = "sdk/cpp/include/keyrail/value.hpp"
 
 # The limits that no file is refused by, and where each is defined.
 CONSTANTS = [
@@ -22,8 +23,10 @@ CONSTANTS = [
     ("Inputs of `fused::pointwise`", "sdk/cpp/include/keyrail/fused.hpp", "max_inputs"),
     ("Steps of `fused::pointwise`", "sdk/cpp/include/keyrail/fused.hpp", "max_steps"),
     ("Nesting of a literal", "apps/keyrail/literal.cpp", "max_depth"),
-    ("Nesting of lists in a call", "apps/keyrail/saved_call.cpp", "max_depth"),
-    ("The offset of a tensor in such", "apps/keyrail/saved_call.cpp", "max_offset"),
+    ("Nesting of modules", "sdk/python/keyrail/jit/_modules.py", "MAX_DEPTH"),
+    ("Nesting of an attribute", "sdk/python/keyrail/jit/_annotations.py", "MAX_NESTING"),
+    ("Forms that a prepared", f"{MODEL}/optimization/strict_method.cpp", "max_stages"),
+    ("The fixed length of a list", "core/include/keyrail/abi/tensor.h", "KR_MAX_DIMS"),
     ("Bytes in one formula", f"{MODEL}/pt2/formulas.cpp", "max_length"),
     ("Nesting of a formula", f"{MODEL}/pt2/formulas.cpp", "max_depth"),
     ("Bytes in a node's file name", f"{MODEL}/pt2/sites.cpp", "max_path_length"),
@@ -34,6 +37,11 @@ CONSTANTS = [
     ("Items in a traced script", f"{MODEL}/optimization/specialization.cpp", "max_state_items"),
     ("Elements computed", f"{MODEL}/optimization/tracer.cpp", "max_evaluated_elements"),
     ("Masks and tables", f"{MODEL}/optimization/passes/constants.cpp", "most_bytes_made"),
+]
+
+WIDTHS = [
+    ("The length of a list or a string", VALUE, "size > UINT{}_MAX", 32),
+    ("Backends, and tensor types", "core/src/registry/published.hpp", "UINT{}_MAX}} + 1", 16),
 ]
 
 
@@ -55,5 +63,11 @@ def test_a_limit_is_the_constant_in_the_code(row, source, name):
     assert limit_of(row) == int(definition[1].replace("'", "")) << int(definition[2] or 0)
 
 
+@pytest.mark.parametrize(("row", "source", "code", "bits"), WIDTHS)
+def test_a_limit_is_the_most_that_its_field_holds(row, source, code, bits):
+    assert code.format(bits) in (ROOT / source).read_text()
+    assert limit_of(row) == 2**bits - 1
+
+
 def test_every_row_of_the_page_is_checked():
-    assert {row_of(entry[0]) for entry in (*EXCESSES, *CONSTANTS)} == set(LIMITS)
+    assert {row_of(entry[0]) for entry in (*EXCESSES, *CONSTANTS, *WIDTHS)} == set(LIMITS)

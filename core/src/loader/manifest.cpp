@@ -56,6 +56,12 @@ std::string explain(const json& schema, const json& manifest,
   if (rule == &schema || error.description.starts_with("Missing")) {
     return manifest.is_object() ? error.description : "a manifest is an object, in { and }";
   }
+  // A value of the right form that is too long, or a list with a name twice.
+  for (const char* cause : {"no more than", "uniqueness"}) {
+    if (error.description.find(cause) != std::string::npos) {
+      return error.description;
+    }
+  }
   constexpr size_t longest = 60;
   std::string given = value->dump(-1, ' ', true);
   given = given.size() > longest ? given.substr(0, longest) + "..." : given;

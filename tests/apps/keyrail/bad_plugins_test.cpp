@@ -105,6 +105,7 @@ std::vector<BadPlugin> bad_plugins() {
        {},
        {{"requires", {"friend"}}}},
       {"empty", "is empty", mend, with_manifest("")},
+      {"repeating", "violate uniqueness", mend, {}, {{"provides", {{"modes", {"a", "b", "a"}}}}}},
       {"mistyped", "\"priority\": cannot be \"high\"", mend, {}, {{"priority", "high"}}},
       {"endless", "nest more than 32 deep", mend, with_manifest(std::string(200000, '['))},
       {"dangling", "is a dangling link", mend,
