@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from . import _C, _types
+from . import _C, _registry, _types
 
 if TYPE_CHECKING:
     from ._tensor import Tensor
@@ -15,6 +15,28 @@ _Subclass = TypeVar("_Subclass", bound="Tensor")
 
 def is_wrapper(cls: type) -> bool:
     return getattr(cls, "__keyrail_dispatch__", None) is not None
+
+
+def _operators_taken_whole(cls: type) -> tuple[str, ...]:
+    """Their names, as in "aten::add.Tensor"."""
+    listed = getattr(cls, "__keyrail_operators__", ())
+    where = f"{cls.__name__}.__keyrail_operators__"
+    if isinstance(listed, str):
+        raise TypeError(f"{where} must be a list, such as [{listed!r}]")
+    names = []
+    for item in listed:
+        if not isinstance(item, str | _C.Function):
+            raise TypeError(f"{where} must hold overloads or their names, not {item!r}")
+        name = item if isinstance(item, str) else str(item).replace(".", "::", 1)
+        name = name.removesuffix(".default")
+        namespace, _, rest = name.partition("::")
+        if not rest or name not in _registry.operators_in(namespace).get(rest.split(".")[0], ()):
+            raise ValueError(
+                f'{where} lists {item!r}, which is no operator. Write "aten::add.Tensor" or '
+                "keyrail.ops.aten.add.Tensor."
+            )
+        names.append(name)
+    return tuple(names)
 
 
 def number_of(cls: type[Tensor]) -> int:
@@ -28,7 +50,7 @@ def number_of(cls: type[Tensor]) -> int:
         # A type inherits its base's handler, so one that opts out has no base.
         opts_out = not overrides and parent.__keyrail_function__ is not None
         base = 0 if opts_out else number_of(parent)
-        whole = tuple(getattr(cls, "__keyrail_operators__", ()))
+        whole = _operators_taken_whole(cls)
         number = cls._type_number = _C.define_type(cls, base, overrides, is_wrapper(cls), whole)
     return number
 

@@ -215,9 +215,12 @@ def test_a_wrapper_serves_kernels_after_the_dispatch_modes():
     assert [name.split(".")[0] for name in mode.seen] == ["mul", "abs", "add", "div"]
 
 
-def test_a_wrapper_can_ask_for_a_composite_whole():
+@pytest.mark.parametrize(
+    "listed", ["aten::tensor_split.sections", keyrail.ops.aten.tensor_split.sections]
+)
+def test_a_wrapper_can_ask_for_a_composite_whole(listed):
     class Whole(Boxed):
-        __keyrail_operators__ = ("aten::tensor_split.sections",)
+        __keyrail_operators__ = (listed, "aten::matmul.default", keyrail.ops.aten.linear.default)
 
         @classmethod
         def __keyrail_dispatch__(cls, func, types, args, kwargs):
@@ -225,6 +228,26 @@ def test_a_wrapper_can_ask_for_a_composite_whole():
             return [X]
 
     assert Whole(X).tensor_split(2)[0].tolist() == [1, -2]
+
+
+@pytest.mark.parametrize(
+    ("listed", "error", "words"),
+    [
+        ("aten::matmul", TypeError, "must be a list"),
+        ([keyrail.ops.aten.matmul], TypeError, "must hold overloads"),
+        (["matmul"], ValueError, "'matmul', which is no operator"),
+        (["aten::nope"], ValueError, "no operator"),
+        (["aten::add.Nope"], ValueError, "no operator"),
+        (["nope::add"], ValueError, "no operator"),
+        ([keyrail.matmul], ValueError, "no operator"),
+    ],
+)
+def test_a_wrapper_that_lists_what_is_no_operator_is_refused(listed, error, words):
+    class Whole(Boxed):
+        __keyrail_operators__ = listed
+
+    with pytest.raises(error, match=words):
+        Whole(X)
 
 
 def test_a_wrapper_is_copied_by_its_attributes_and_has_no_memory_to_read():
