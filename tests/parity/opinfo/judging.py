@@ -51,9 +51,20 @@ def outcome(function, args, kwargs):
     return function(*args, **kwargs), args, kwargs
 
 
+def widened_with_its_strides(leaf):
+    wide = widened(leaf)
+    if not isinstance(leaf, torch.Tensor) or leaf.layout != torch.strided:
+        return wide
+    return wide.new_empty_strided(leaf.shape, leaf.stride()).copy_(wide)
+
+
 def leaf_in_float64(index, function, args, kwargs):
+    wide_args, wide_kwargs = map_leaves(widened, (args, kwargs))
     try:
-        return leaves(outcome(function, *map_leaves(widened, (args, kwargs))))[index]
+        # Otherwise a kernel of PyTorch's that ignores them would seem only to round badly.
+        if "out" in kwargs:
+            wide_kwargs["out"] = map_leaves(widened_with_its_strides, kwargs["out"])
+        return leaves(outcome(function, wide_args, wide_kwargs))[index]
     except REFUSALS:
         return None
 
