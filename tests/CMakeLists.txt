@@ -26,3 +26,12 @@ endfunction()
 
 keyrail_add_folders(support/* core sdk/* plugins/*/* apps/* docs compatibility embedding faults
                     limits soak fuzz)
+
+# ThreadSanitizer is slow, so of the large suites it gets the cases whose names speak of threads.
+if(KEYRAIL_SANITIZERS STREQUAL "thread")
+  foreach(name aten cpu cpu_dense model)
+    add_test(NAME ${name}_threads COMMAND test_${name} --test-case=*thread*)
+    set_tests_properties(${name}_threads PROPERTIES TIMEOUT 600
+                         FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+  endforeach()
+endif()

@@ -194,7 +194,7 @@ TEST_CASE("threads take turns at a model's state, and may compile its methods at
   CHECK(model.attribute("history").size() == 200);
 }
 
-TEST_CASE("cancelling stops a script's endless loop, and leaves its clones alone") {
+TEST_CASE("another thread can cancel a script's endless loop, and leaves its clones alone") {
   std::atomic<int> reports = 0;
   const auto note = [&](kr::ModelStage stage, uint64_t, uint64_t) {
     reports += stage == kr::ModelStage::run ? 1 : 0;
