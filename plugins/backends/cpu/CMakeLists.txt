@@ -13,6 +13,11 @@ set_source_files_properties(${plain_loops} PROPERTIES COMPILE_OPTIONS -ftree-vec
 file(GLOB_RECURSE vector_routines CONFIGURE_DEPENDS *routines.cpp)
 set_source_files_properties(${vector_routines} PROPERTIES COMPILE_OPTIONS -ffp-contract=off
                             SKIP_PRECOMPILE_HEADERS ON)
+# Below a frame that AddressSanitizer allocates at run time, Clang misaligns a 512-bit argument.
+if(KEYRAIL_SANITIZERS MATCHES "address")
+  set_property(SOURCE ${vector_routines} APPEND PROPERTY COMPILE_OPTIONS
+               -mllvm -asan-stack-dynamic-alloca=0)
+endif()
 add_dependencies(keyrail_cpu keyrail_fused)
 add_dependencies(demo_parts keyrail_cpu)
 
