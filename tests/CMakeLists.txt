@@ -28,10 +28,12 @@ keyrail_add_folders(support/* core sdk/* plugins/*/* apps/* docs compatibility e
                     limits soak fuzz)
 
 # ThreadSanitizer is slow, so of the large suites it gets the cases whose names speak of threads.
+# It cannot see into OpenMP's library, so none of them may open a parallel region.
 if(KEYRAIL_SANITIZERS STREQUAL "thread")
   foreach(name aten cpu cpu_dense model)
-    add_test(NAME ${name}_threads COMMAND test_${name} --test-case=*thread*)
-    set_tests_properties(${name}_threads PROPERTIES TIMEOUT 600
+    add_test(NAME threads_of_${name}
+             COMMAND test_${name} --test-case=*thread* "--test-case-exclude=*parallel region*")
+    set_tests_properties(threads_of_${name} PROPERTIES TIMEOUT 600
                          FAIL_REGULAR_EXPRESSION "test cases: +0 ")
   endforeach()
 endif()

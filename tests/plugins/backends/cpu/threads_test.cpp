@@ -81,7 +81,7 @@ TEST_CASE("no thread is started from within the host's own parallel region") {
   CHECK(threads_started_by(2, in_region) == 1);
 }
 
-TEST_CASE("helpers that have gone to sleep do no harm, whoever calls and whenever they end") {
+TEST_CASE("helper threads that sleep do no harm, whoever calls and whenever they end") {
   const Reals expected = mixed_work(large_input());
   const auto call_and_pause = [&] {
     const kr::Scope scope({.threads = 2});
