@@ -96,9 +96,10 @@ size_t LLVMFuzzerCustomCrossOver(const char* data, size_t size, const char* dono
 }
 
 [[gnu::visibility("default")]] const char* __asan_default_options() {
-  // With libFuzzer, Clang links the C++ library ahead of the sanitizer.
+  // With libFuzzer, Clang links the C++ library ahead of the sanitizer. The stack that shows
+  // use after return fills up in a long run, and then each call searches all of it.
   return "verify_asan_link_order=0:allocator_may_return_null=1:quarantine_size_mb=32:"
-         "malloc_context_size=8";
+         "malloc_context_size=8:detect_stack_use_after_return=0";
 }
 }
 // NOLINTEND(readability-identifier-naming)
