@@ -14,6 +14,7 @@ namespace {
 const std::map<std::string, std::string> expected_outcomes = {
     {"saved/named_tuple_with_too_many_items", "its tuple node do not fit"},
     {"saved/unsupported_node_that_is_no_call", "its cast node is marked as an unsupported"},
+    {"script/exception_named_like_a_librarys", "map::at: mine"},
     {"script/static_forward_with_a_hook", "needs a forward that takes its object"},
     {"script/tuple_cast_to_a_longer_one", "tuple has no slot 2"},
     {"script/zip_of_itself_again_and_again", "at most 200 calls of range, zip"},

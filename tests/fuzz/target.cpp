@@ -7,6 +7,11 @@
 #include <cstdlib>
 
 namespace keyrail::fuzz {
+namespace {
+
+std::string_view present_input;
+
+}  // namespace
 
 bool is_model_running = false;
 
@@ -21,6 +26,7 @@ std::span<const Target* const> all_targets() {
 
 std::string outcome_of(const Target& target, std::string_view input) {
   std::string outcome(accepted);
+  present_input = input;
   try {
     target.run(input);
   } catch (const Error& error) {
@@ -28,6 +34,7 @@ std::string outcome_of(const Target& target, std::string_view input) {
     require_clear(error.message());
   }
   is_model_running = false;
+  present_input = {};
   return outcome;
 }
 
@@ -44,7 +51,8 @@ void require_clear(std::string_view message) {
   for (const std::string_view start :
        {"std::", "vector::", "map::", "basic_string", "cannot create std::", "bad optional",
         "bad_function_call", "stoul", "[json.exception", "an exception of an unknown"}) {
-    if (message.starts_with(start)) {
+    // A script gives its own exceptions any name that it likes.
+    if (message.starts_with(start) && present_input.find(start) == std::string_view::npos) {
       report_finding(text("the message names no cause: ", message));
     }
   }
